@@ -1,0 +1,1 @@
+"""Ordinary files made from a package."""

@@ -1,0 +1,133 @@
+"""The finding, its stable codes, and the exception that carries findings."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Literal
+
+Severity = Literal["error", "warning", "note"]
+FileName = str | PathLike[str] | None
+
+CODES = {
+    # Files
+    "file-missing": "A file does not exist.",
+    "file-case": "A path's letter case differs from the file's.",
+    "file-unreadable": "A file cannot be opened, is cut short, or is not what its name says.",
+    "file-format": "A file is of a type, or holds a kind of data, that cannot serve here.",
+    "too-large": "An input is past a stated limit.",
+    "output-unwritable": "An output cannot be written.",
+    "output-exists": "An output would replace a file that must not be lost.",
+    "output-clash": "Two terrains or platforms would write the same file.",
+    # Settings
+    "project-syntax": "A project file or profile is not valid TOML.",
+    "unknown-key": "A key is misspelt or in the wrong table.",
+    "bad-value": "A value is missing, of the wrong type or out of range.",
+    "setting-conflict": "Two settings contradict each other, or one does not apply to this file.",
+    "unknown-platform": "No profile has that name.",
+    "unknown-device": "The package has no device of that name.",
+    # Heightmaps
+    "raw-size": "A raw file's length fits no size, or more than one.",
+    "byte-order": "A raw file's byte order is in doubt.",
+    "channels-differ": "An image's colour channels differ, and no channel or encoding is given.",
+    "channel-missing": "An image lacks the channel that is asked for.",
+    "height-out-of-range": "Heights lie outside the given range.",
+    "all-void": "A heightmap holds no height at all.",
+    "voids-filled": "Samples with no height were filled from their surroundings.",
+    "tile-missing": "A tile of a set is missing.",
+    "tile-size": "A tile differs from the others in size or type.",
+    "tile-seam": "Heights jump at the borders between tiles.",
+    "terraced": "The heights are 8-bit, so slopes will show steps.",
+    "flat": "The heightmap is flat.",
+    "narrow-range": "The heights use a sliver of their range.",
+    "clipped-peaks": "Peaks are cut off at the top of the range.",
+    "steep-default-scale": "With the default scale, most slopes are steeper than 45°.",
+    "guess": "The cooker settled something that no setting states.",
+    # Layout
+    "size-mismatch": "The heightmap does not fit the layout.",
+    "fitted": "The heightmap was padded, cropped or resampled.",
+    "extent": "The terrain's size in metres.",
+    "index-overflow": "A component has more vertices than 16-bit indices reach.",
+    "component-too-large": "A component is wider than the profile allows.",
+    "texture-size": "A texture would be of a size that the profile does not allow.",
+    "out-of-bounds": "The terrain sticks out of the world's bounds.",
+    "origin-not-zero": "The origin is not 0,0,0 under the Enfusion preset.",
+    # Paint
+    "layer-duplicate": "Two layers have one name.",
+    "layer-unknown": "A name or number refers to no layer.",
+    "layer-untextured": "A layer has neither a texture nor a tint.",
+    "layer-unused": "A layer paints nothing.",
+    "mask-opaque": "A mask is full everywhere.",
+    "mask-aspect": "A mask or map has another aspect ratio than the terrain.",
+    "mask-blend": "The masks overlap so much that mask_blend must be stated.",
+    "base-map-size": "The base map does not have one pixel a tile.",
+    "layer-overflow": "A component or block has more layers than can be drawn.",
+    "layers-reduced": "Layers were dropped to meet a limit.",
+    # Holes
+    "hole-closed-collision": "A hole closes in the collision.",
+    "hole-closed-device": "A hole closes at a device's finest LOD.",
+    # Budgets
+    "budget-exceeded": "A figure is over its budget.",
+    "budget-advisory": "A figure is over the profile's advisory limit.",
+    "budget-loosened": "A project tries to raise a profile's budget.",
+    "budget-unchecked": "A budget cannot be checked without cooking.",
+    # Packages
+    "package-damaged": "A package is cut short, damaged or not a package.",
+    "package-version": "A package is of a newer format version.",
+    "package-unsound": "A package's checksums hold, but its contents break a rule of the format.",
+    "package-lacks": "A package does not hold what is asked for.",
+    # Machines
+    "cache-unwritable": "The cache cannot be written.",
+    "cache-miss": "Why jobs were cooked again.",
+    "farm-unavailable": "The Dask scheduler or its workers cannot be used.",
+    "farm-version": "A worker has another build of the cooker.",
+    "port-unavailable": "The previewer cannot listen on its port.",
+    "out-of-memory": "The machine ran out of memory.",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing worth saying: what was found (`message`) and what to do about it (`fix`)."""
+
+    code: str
+    severity: Severity
+    message: str
+    fix: str = ""
+    file: str | None = None
+    platform: str | None = None  # None: it holds for every platform
+    source: str | None = None  # the project or bare heightmap that was being cooked
+
+    def __post_init__(self) -> None:
+        if self.code not in CODES:
+            raise ValueError(f"{self.code!r} is not listed in CODES")
+
+
+class CookError(Exception):
+    """A file, rule or budget is at fault. Holds at least one finding of severity error."""
+
+    def __init__(self, *findings: Finding) -> None:
+        super().__init__(*findings)
+        self.findings = findings
+
+    def __str__(self) -> str:
+        return "\n".join(f"{finding.message} {finding.fix}".strip() for finding in self.findings)
+
+
+def error(code: str, message: str, fix: str, file: FileName = None) -> Finding:
+    return Finding(code, "error", message, fix, _name(file))
+
+
+def warning(code: str, message: str, fix: str, file: FileName = None) -> Finding:
+    return Finding(code, "warning", message, fix, _name(file))
+
+
+def note(code: str, message: str, fix: str = "", file: FileName = None) -> Finding:
+    return Finding(code, "note", message, fix, _name(file))
+
+
+def failure(code: str, message: str, fix: str, file: FileName = None) -> CookError:
+    """An exception that holds one error, ready to raise."""
+    return CookError(error(code, message, fix, file))
+
+
+def _name(file: FileName) -> str | None:
+    return None if file is None else str(file)

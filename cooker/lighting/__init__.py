@@ -1,0 +1,1 @@
+"""Baked light stages: shadow, occlusion and shade probes."""

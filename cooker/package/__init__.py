@@ -1,0 +1,1 @@
+"""The package: its byte format, filters, writer and reader."""

@@ -1,0 +1,1 @@
+"""Survey, jobs, cache and executors: the only code that joins the stages."""

@@ -1,0 +1,1 @@
+"""What a game takes: the shaders and the C loader."""

@@ -1,0 +1,1 @@
+"""Readers of artists' files, and what turns their samples into heights."""

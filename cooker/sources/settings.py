@@ -1,0 +1,33 @@
+"""The project file's [heightmap] table."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Length = Annotated[float, Meta(ge=1e-6, le=1e8)]
+Metres = Annotated[float, Meta(ge=-1e8, le=1e8)]
+Count = Annotated[int, Meta(ge=1)]
+
+
+class HeightmapSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """None means that the project does not say, so the file or a default settles it."""
+
+    file: str | None = None
+    cell_size: Length | tuple[Length, Length] | None = None
+    world_size: Length | tuple[Length, Length] | None = None
+    height_range: tuple[Metres, Metres] | None = None
+    height_scale: Annotated[float, Meta(ge=1e-9, le=1e4)] | None = None
+    height_offset: Metres | None = None
+    fit: Literal["exact", "pad", "crop", "resample"] | None = None
+    holes: str | None = None
+    flip_x: bool = False
+    flip_z: bool = False
+    channel: str | None = None
+    size: tuple[Count, Count] | None = None
+    byte_order: Literal["little", "big"] | None = None
+    sample_type: Literal["uint8", "uint16", "int16", "float32"] | None = None
+    encoding: Literal["terrain-rgb", "terrarium"] | None = None
+    units: Literal["metres", "normalized"] | None = None
+    nodata: float | None = None
+    shared_borders: bool | None = None
+    flip_tile_rows: bool = False

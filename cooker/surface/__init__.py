@@ -1,0 +1,1 @@
+"""Paint stages: weights, splats, atlases, monochrome, far colour and block compression."""

@@ -1,0 +1,1 @@
+"""Geometry stages: layout, mips, normals, buffers, holes, collision and LOD selection."""

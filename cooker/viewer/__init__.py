@@ -1,0 +1,1 @@
+"""The previewer: a page that draws a package with the runtime's shaders."""
