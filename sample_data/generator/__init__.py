@@ -1,0 +1,1 @@
+"""The seeded recipes behind the samples; `generate.py` runs them."""
