@@ -1,0 +1,90 @@
+"""Writing a file so that its readers see the old one or the whole new one, and nothing is left behind."""
+
+import os
+import secrets
+import sys
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from cooker.findings import CookError, failure
+
+_PREFIX, _SUFFIX = ".cooker-", ".tmp"
+
+if sys.platform == "win32":
+    import time
+
+    def _claim(file: BinaryIO) -> None:
+        """Windows refuses to delete an open file, which is claim enough."""
+
+    def _remove_if_abandoned(path: Path) -> None:
+        if time.time() - path.stat().st_mtime > 10:  # a live one is closed for a moment before its rename
+            path.unlink()
+
+else:
+    import fcntl
+
+    def _claim(file: BinaryIO) -> None:
+        with suppress(OSError):  # some network folders have no locks, and then nothing is swept either
+            fcntl.flock(file, fcntl.LOCK_EX)
+
+    def _remove_if_abandoned(path: Path) -> None:
+        with path.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            path.unlink()
+
+
+def sweep(folder: Path) -> None:
+    """Delete the temporary files of writers that were killed, and none of a living writer's."""
+    for path in folder.glob(f"{_PREFIX}*{_SUFFIX}"):
+        with suppress(OSError):
+            _remove_if_abandoned(path)
+
+
+@contextmanager
+def replacing(
+    target: Path, pieces: Iterable[bytes | memoryview], *, scratch: Path | None = None, durable: bool = True
+) -> Iterator[Path]:
+    """Write `pieces` to a temporary file, yield its path for checks, and rename it if they pass."""
+    while True:
+        path = (scratch or target.parent) / f"{_PREFIX}{secrets.token_hex(8)}{_SUFFIX}"
+        try:
+            with path.open("xb") as file:
+                _claim(file)
+                if not path.exists():  # another process swept it before the claim
+                    continue
+                file.writelines(pieces)
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+                yield path
+                if sys.platform == "win32":
+                    file.close()
+                path.replace(target)
+                return
+        finally:
+            with suppress(OSError):
+                path.unlink()
+
+
+def write_file(target: Path, data: bytes) -> None:
+    """Write one ordinary output, with its folders. Raises CookError if that cannot be done."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(target, [data], durable=False):
+            pass
+    except OSError as problem:
+        raise unwritable(target, problem) from None
+
+
+def unwritable(target: Path, problem: OSError) -> CookError:
+    in_the_way = isinstance(problem, FileExistsError | NotADirectoryError)
+    reason = "a file stands where its folder should be" if in_the_way else problem.strerror or str(problem)
+    return failure(
+        "output-unwritable",
+        f"{target} cannot be written: {reason}.",
+        "Choose another place with -o, or make room, grant access and close any program that holds the file.",
+        target,
+    )

@@ -1,0 +1,182 @@
+"""One component of an open package, as arrays."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cooker.package.contents import damaged
+from cooker.package.format import (
+    FINEST_LEVEL_FIELDS,
+    NONE,
+    PHYSX_SAMPLE,
+    TEXEL_FIELDS,
+    WHOLE_TERRAIN,
+    Geometry,
+    Kind,
+    Material,
+)
+from cooker.terrain.arrays import Array, Bytes, Heights
+from cooker.terrain.layout import Region
+from cooker.terrain.maps import last_section_mip
+from cooker.terrain.mips import morph_heights
+
+if TYPE_CHECKING:
+    from cooker.package.reader import Image, Package
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """One LOD of one component."""
+
+    positions: Array  # float64 [N, 3], world metres
+    morph_targets: Array  # likewise
+    triangles: Array  # [T, 3] in stored order, counted from this LOD's first vertex
+
+
+@dataclass(frozen=True)
+class Component:
+    package: "Package"
+    x: int
+    z: int
+
+    @property
+    def number(self) -> int:
+        return self.z * self.package.component_counts[0] + self.x
+
+    @property
+    def record(self) -> np.void:
+        """Its row of the components table."""
+        row: np.void = self.package.table(Kind.COMPONENTS)[self.number]
+        return row
+
+    @property
+    def section_cells(self) -> tuple[slice, slice]:
+        """Its place in the whole terrain's tables of sections and tiles."""
+        return Region(self.x, self.z, 1, 1).cells(self.package.grid.sections)
+
+    def height_texture(self, lod: int) -> Bytes:
+        """uint8 [n, n, 4], on vertex-texture platforms."""
+        return self.package.image(Kind.HEIGHT_TEXTURE, self.number, lod=lod).elements()
+
+    def vertices(self, lod: int) -> Heights:
+        """Height and morph target's height, uint16 [n, n, 2], on any platform."""
+        self.package.require_lod(lod)
+        if self.package.geometry == Geometry.BUFFERS:
+            return self.package.image(Kind.VERTICES, self.number, lod=lod).elements().view("<u2")
+        grid = self.package.grid
+        coarser = self.heights(min(lod + 1, grid.lod_count - 1))
+        return np.stack([self.heights(lod), morph_heights(coarser, grid.sections, grid.quads(lod))], axis=-1)
+
+    def heights(self, lod: int) -> Heights:
+        """uint16 [n, n], with each section's own copy of its borders."""
+        if self.package.geometry == Geometry.BUFFERS:
+            return self.vertices(lod)[..., 0]
+        return self.height_texture(lod).view(">u2")[..., 0].astype(np.uint16)
+
+    def indices(self, lod: int) -> Array:
+        """[T, 3] as stored: they count from the start of the component's buffer."""
+        self.package.require_lod(lod)
+        owner = self.number if self.record["has_holes"] else WHOLE_TERRAIN
+        data = self.package.cached_image(Kind.INDICES, owner, 0, lod).data
+        return np.frombuffer(data, f"<u{self.package.terrain['index_bytes']}").reshape(-1, 3)
+
+    def mesh(self, lod: int) -> Mesh:
+        """One LOD's vertices, in the order of its image, and its triangles in their stored order."""
+        package = self.package
+        grid, space = package.grid, package.space
+        values = self.vertices(lod).reshape(-1, 2)
+        coordinates = package.cached_image(Kind.GRID, WHOLE_TERRAIN, 0, lod).elements().reshape(-1, 4)
+        within, section = coordinates[:, :2], coordinates[:, 2:] + np.array([self.x, self.z]) * grid.sections
+        coarser = min(lod + 1, grid.lod_count - 1)
+
+        def world(along: Array, heights: Array) -> Array:
+            ground = space.origin + (section + along) * grid.section_quads * np.array(space.cell_size)
+            return np.column_stack([ground[:, 0], space.metres(heights), ground[:, 1]])
+
+        stored = self.indices(lod)
+        triangles = stored.astype(np.int64) - grid.first_vertex(lod)
+        if triangles.size and not 0 <= triangles.min() <= triangles.max() < len(values):
+            raise damaged(package.path, f"component {self.x},{self.z} has indices outside LOD {lod}")
+        return Mesh(
+            world(within / grid.quads(lod), values[:, 0]),
+            world((within >> (coarser - lod)) / grid.quads(coarser), values[:, 1]),
+            triangles.astype(stored.dtype),
+        )
+
+    def _mip(self, kind: Kind, lod: int) -> int:
+        """The stored mip that serves a LOD: none finer than the first, none past 2 texels a section."""
+        terrain = self.package.terrain
+        last = max(0, last_section_mip(int(terrain[TEXEL_FIELDS[kind]])))
+        return min(max(lod, int(terrain[FINEST_LEVEL_FIELDS[kind]])), last)
+
+    def surface_map(self, kind: Kind, lod: int, index: int = 0) -> "Image":
+        return self.package.image(kind, self.number, index, self._mip(kind, lod))
+
+    def normals(self, lod: int) -> Bytes:
+        """The normals that light the component, uint8 [n, n, 2]: x and z as 128 + round(127 n)."""
+        if self.package.terrain["normal_texels"]:
+            return self.surface_map(Kind.NORMALS, lod).elements()
+        return self.height_texture(lod)[..., 2:]
+
+    def light(self, lod: int) -> Bytes:
+        """Sun visibility and ambient light, uint8 [n, n, 2]."""
+        return self.surface_map(Kind.LIGHT, lod).elements()
+
+    def weights(self, lod: int) -> dict[str, Bytes]:
+        """uint8 [n, n] for each layer that is present, in the package's order. They sum to 255."""
+        package = self.package
+        present = [k for k in range(len(package.layer_names)) if int(self.record["layer_mask"]) >> k & 1]
+        mip = self._mip(Kind.WEIGHTS, lod)
+        texels = int(package.terrain["paint_texels"]) >> mip
+        shape = (texels * package.grid.sections,) * 2
+        if package.material == Material.SPLATS:
+            planes = self._composite_splats(mip, texels)
+        elif self.record["weight_textures"]:
+            textures = range(self.record["weight_textures"])
+            channels = np.dstack([self.surface_map(Kind.WEIGHTS, lod, index).elements() for index in textures])
+            slots = self.record["slots"][: channels.shape[2]].tolist()
+            planes = {layer: channels[..., slot] for slot, layer in enumerate(slots) if layer != NONE}
+        else:
+            planes = {layer: np.full(shape, 255, np.uint8) for layer in present}
+        return {package.layer_names[layer]: planes.get(layer, np.zeros(shape, np.uint8)) for layer in present}
+
+    def splats(self, section_x: int, section_z: int, lod: int = 0) -> tuple[int, list[tuple[int, Bytes]]]:
+        """A tile's base layer, and its splats in drawing order as (layer, alpha map)."""
+        package = self.package
+        mip = self._mip(Kind.WEIGHTS, lod)
+        texels = int(package.terrain["paint_texels"]) >> mip
+        first, count, base = package.grid_table(Kind.TILES)[self.section_cells][section_z, section_x].tolist()
+        maps = []
+        for _, layer, page, cell in package.table(Kind.SPLATS)[first : first + count].tolist():
+            atlas = package.cached_image(Kind.ALPHA_ATLAS, WHOLE_TERRAIN, page, mip).elements()[..., 0]
+            row, column = divmod(cell, max(1, atlas.shape[1] // texels))
+            alpha = atlas[row * texels : (row + 1) * texels, column * texels : (column + 1) * texels]
+            if alpha.shape != (texels, texels):
+                raise damaged(package.path, f"a splat of component {self.x},{self.z} lies outside its atlas")
+            maps.append((layer, alpha))
+        return base, maps
+
+    def _composite_splats(self, mip: int, texels: int) -> dict[int, Bytes]:
+        sections = self.package.grid.sections
+        planes: dict[int, Bytes] = {}
+        for section_z, section_x in np.ndindex(sections, sections):
+            base, splats = self.splats(section_x, section_z, mip)
+            showing = np.full((texels, texels), 255.0)
+            for layer, alpha in [*reversed(splats), (base, np.full((texels, texels), 255, np.uint8))]:
+                below = showing * (1 - alpha / 255)
+                plane = planes.setdefault(layer, np.zeros((sections * texels,) * 2, np.uint8))
+                cells = Region(section_x, section_z, 1, 1).cells(texels)
+                plane[cells] += (np.rint(showing) - np.rint(below)).astype(np.uint8)
+                showing = below
+        return planes
+
+    def collision(self) -> Array:
+        """PhysX samples [x, z], with the fields height, material0 and material1."""
+        if self.package.collision_lod is None:
+            raise self.package.lacks("collision", "Remove `enabled = false` from [collision] and cook again.")
+        return self.package.image(Kind.COLLISION, self.number).elements().view(PHYSX_SAMPLE)[..., 0]
+
+    def shade_heights(self) -> Array:
+        """float32 [z, x]: the height in metres below which a point is in shadow."""
+        return self.package.image(Kind.SHADE, self.number).elements().view("<f4")[..., 0]

@@ -1,0 +1,103 @@
+"""Reversible filters and zstd: between a chunk's bytes as used and as stored."""
+
+import threading
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import zstandard
+
+from cooker.package.format import BLOCKS, Filter, Format
+from cooker.terrain.arrays import Array, Bytes
+
+_LEVEL = 1  # level 9 gains 2% at most on predicted heights
+_codecs = threading.local()  # a zstd context serves one thread at a time
+
+
+def _compressor() -> zstandard.ZstdCompressor:
+    if not hasattr(_codecs, "compressor"):
+        _codecs.compressor = zstandard.ZstdCompressor(level=_LEVEL)
+    compressor: zstandard.ZstdCompressor = _codecs.compressor
+    return compressor
+
+
+def _decompressor() -> zstandard.ZstdDecompressor:
+    if not hasattr(_codecs, "decompressor"):
+        _codecs.decompressor = zstandard.ZstdDecompressor()
+    decompressor: zstandard.ZstdDecompressor = _codecs.decompressor
+    return decompressor
+
+
+def interleave(pixel_format: Format, lanes: Sequence[Array]) -> Bytes:
+    """Lanes [count, h, w] as the bytes [count, h × w × element] that a GPU takes."""
+    elements = np.empty(lanes[0].shape, _element(pixel_format))
+    for name, lane in zip(elements.dtype.names or (), lanes, strict=True):
+        elements[name] = lane
+    return elements.reshape(len(elements), elements[0].size).view(np.uint8)
+
+
+def _element(pixel_format: Format) -> np.dtype[np.void]:
+    return np.dtype([(f"lane{i}", lane) for i, lane in enumerate(BLOCKS[pixel_format].lanes)])
+
+
+def predict(lanes: Sequence[Array]) -> list[Bytes]:
+    """Byte planes [count, h × w] of each lane's zigzagged error against left + up − upleft."""
+    planes = []
+    for lane in lanes:
+        count, _, width = lane.shape
+        # Differences over the flat array keep NumPy's loops long; the first rows and columns are then mended.
+        values = np.ascontiguousarray(lane)
+        down, error = np.empty_like(values), np.empty_like(values)
+        np.subtract(values.ravel()[width:], values.ravel()[:-width], out=down.ravel()[width:])
+        down[:, 0] = values[:, 0]
+        np.subtract(down.ravel()[1:], down.ravel()[:-1], out=error.ravel()[1:])
+        error[:, :, 0] = down[:, :, 0]
+        signed = error.view(f"i{lane.itemsize}")
+        np.right_shift(signed, 8 * lane.itemsize - 1, out=down.view(signed.dtype))
+        error += error
+        error ^= down
+        for byte in range(lane.itemsize):
+            if byte:
+                error >>= 8
+            planes.append(error.astype(np.uint8, copy=lane.itemsize > 1).reshape(count, -1))
+    return planes
+
+
+def compress_planes(planes: Iterable[Bytes], total_bytes: int) -> bytes:
+    """One zstd frame with a block for each plane, so that each gets its own entropy table."""
+    frame = _compressor().compressobj(size=total_bytes)
+    pieces = []
+    for plane in planes:
+        pieces.append(frame.compress(plane.data))
+        total_bytes -= len(plane)
+        pieces.append(frame.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK) if total_bytes else frame.flush())
+    return b"".join(pieces)
+
+
+def compress(data: Bytes) -> bytes:
+    return _compressor().compress(data.data)
+
+
+def decode(
+    stored: bytes, method: Filter, pixel_format: Format, width: int, height: int, decoded_bytes: int
+) -> bytes:
+    """Undo zstd and the filter. Raises ValueError unless the result has exactly `decoded_bytes`."""
+    if method == Filter.PLAIN:
+        return stored
+    try:
+        if zstandard.frame_content_size(stored) != decoded_bytes:
+            raise ValueError("its zstd frame has the wrong length")
+        data = _decompressor().decompress(stored, allow_extra_data=False)
+    except zstandard.ZstdError as problem:
+        raise ValueError(f"its zstd frame is broken ({problem})") from None
+    if method == Filter.ZSTD:
+        return data
+    planes = iter(np.frombuffer(data, np.uint8).reshape(-1, height, width))
+    lanes = []
+    for lane in BLOCKS[pixel_format].lanes:
+        unsigned = np.dtype(lane).newbyteorder("=")
+        error = next(planes).astype(unsigned)
+        for byte in range(1, unsigned.itemsize):
+            error |= next(planes).astype(unsigned) << (8 * byte)
+        error = (error >> 1) ^ -(error & 1)
+        lanes.append(error.cumsum(axis=0, dtype=unsigned).cumsum(axis=1, dtype=unsigned)[None])
+    return interleave(pixel_format, lanes).tobytes()

@@ -1,0 +1,202 @@
+"""The one reader. It checks the table on opening, and reads each chunk when it is asked for."""
+
+import os
+import threading
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import msgspec
+import numpy as np
+
+from cooker.findings import failure
+from cooker.package import filters
+from cooker.package.component import Component
+from cooker.package.contents import Contents, damaged, kind_name
+from cooker.package.format import BLOCKS, HEADER, MAGIC, RECORD, VERSION, WHOLE_TERRAIN, Filter, Format, Kind
+from cooker.package.manifest import Manifest
+from cooker.package.structure import check_structure
+from cooker.terrain.arrays import Array, Bytes, Heights
+from cooker.terrain.layout import Region, merge_sections
+from cooker.terrain.selection import triangle_height
+
+
+@dataclass(frozen=True)
+class Image:
+    """One level of a chunk, as the GPU takes it."""
+
+    pixel_format: Format
+    srgb: bool
+    width: int
+    height: int
+    data: bytes
+
+    def elements(self) -> Bytes:
+        """The bytes as [height, width, bytes an element], for a format that has no blocks."""
+        shape = self.height, self.width, BLOCKS[self.pixel_format].size_bytes
+        return np.frombuffer(self.data, np.uint8).reshape(shape)
+
+
+class Package(Contents):
+    """An open package. Close it, or use `with`: Windows cannot replace a file that is open."""
+
+    def __init__(self, path: str, file: BinaryIO) -> None:
+        self._file = file
+        self._lock = threading.Lock()
+        self.file_bytes = os.fstat(file.fileno()).st_size
+        self.header = _read_header(path, file, self.file_bytes)
+        text = file.read(int(self.header["manifest_bytes"]))
+        table = file.read(int(self.header["record_count"]) * RECORD.itemsize)
+        if zlib.crc32(text) != self.header["manifest_crc"] or zlib.crc32(table) != self.header["table_crc"]:
+            raise damaged(path, "the checksum of its manifest or table is wrong")
+        try:
+            manifest = msgspec.json.decode(text, type=Manifest)
+        except (ValueError, RecursionError) as problem:
+            raise damaged(path, f"its manifest cannot be read ({problem})") from None
+        super().__init__(path, manifest, np.frombuffer(table, RECORD), self._read)
+        self.cached_image = lru_cache(maxsize=32)(self.image)  # for atlas pages, which many tiles share
+        check_structure(self, HEADER.itemsize + len(text) + len(table), self.file_bytes)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def describe(self, record: np.void) -> str:
+        """Such as "the vertices chunk of component 3,4 at LOD 1"."""
+        owner = ""
+        if record["component"] != WHOLE_TERRAIN:
+            z, x = divmod(int(record["component"]), self.component_counts[0])
+            owner = f" of component {x},{z}"
+        return f"the {kind_name(int(record['kind']))} chunk{owner} at LOD {record['first_lod']}"
+
+    def stored(self, record: np.void) -> bytes:
+        """A chunk's bytes as they lie in the file, with their checksum checked."""
+        with self._lock:
+            self._file.seek(int(record["offset"]))
+            data = self._file.read(int(record["stored_bytes"]))
+        if zlib.crc32(data) != record["crc"]:
+            raise damaged(self.path, f"the checksum of {self.describe(record)} is wrong")
+        return data
+
+    def check_checksums(self) -> None:
+        """Raise CookError if any chunk is damaged. The rest of the file was checked on opening."""
+        order = np.argsort(self.records["offset"], kind="stable")
+        order = order[self.records["stored_bytes"][order] > 0]
+        sizes, checksums = (self.records[field][order].tolist() for field in ("stored_bytes", "crc"))
+        with self._lock:
+            self._file.seek(int(self.records["offset"][order[0]]))
+            found = [zlib.crc32(self._file.read(size)) for size in sizes]
+        empty = self.records[(self.records["stored_bytes"] == 0) & (self.records["crc"] != 0)]
+        for record in (*self.records[order[np.not_equal(found, checksums)]], *empty):
+            self.stored(record)
+
+    def _read(self, record: np.void) -> bytes:
+        width, height, size = (int(record[field]) for field in ("width", "height", "decoded_bytes"))
+        try:
+            method, pixel_format = Filter(int(record["filter"])), Format(int(record["format"]))
+            return filters.decode(self.stored(record), method, pixel_format, width, height, size)
+        except ValueError as problem:
+            raise damaged(self.path, f"{self.describe(record)} cannot be decoded: {problem}") from None
+
+    def images(self, record: np.void) -> dict[int, Image]:
+        """The levels in one chunk that is not a table, by their numbers."""
+        data, pixel_format = self.read(record), Format(int(record["format"]))
+        lods = range(int(record["first_lod"]), int(record["first_lod"]) + int(record["lod_count"]))
+        images, start = {}, 0
+        for lod in reversed(lods) if record["kind"] == Kind.VERTICES else lods:
+            width, height = self.level_size(record, lod)
+            stop = start + BLOCKS[pixel_format].image_bytes(width, height)
+            images[lod] = Image(pixel_format, bool(record["srgb"]), width, height, data[start:stop])
+            start = stop
+        return {lod: images[lod] for lod in lods}
+
+    def image(self, kind: Kind, component: int = WHOLE_TERRAIN, index: int = 0, lod: int = 0) -> Image:
+        record = self.find(kind, component, index, lod)
+        if record is None:
+            raise self.lacks(f"{kind_name(kind)} at level {lod}", "`cooker report` shows what it holds.")
+        return self.images(record)[lod]
+
+    def component(self, x: int, z: int) -> Component:
+        across, down = self.component_counts
+        if not (0 <= x < across and 0 <= z < down):
+            raise self.lacks(f"component {x},{z}", f"It has {across}×{down}, counted from 0.")
+        return Component(self, x, z)
+
+    def components(self) -> list[Component]:
+        """All of them, row by row."""
+        across, down = self.component_counts
+        return [Component(self, x, z) for z in range(down) for x in range(across)]
+
+    def heights(self, lod: int) -> Heights:
+        """The whole terrain's values [z, x] at a LOD, with each shared vertex once."""
+        self.require_lod(lod)
+        quads = self.grid.sections * self.grid.quads(lod)
+        whole = np.empty([count * quads + 1 for count in reversed(self.component_counts)], np.uint16)
+        for part in self.components():
+            cells = Region(part.x, part.z, 1, 1).cells(quads, extra=1)
+            whole[cells] = merge_sections(part.heights(lod), self.grid.sections)
+        return whole
+
+    def _locate(self, x: float, z: float, cells: int) -> tuple[Component, Array, Array]:
+        """In a grid of `cells` a component side: the component, the cell (x, z) and the place in that cell."""
+        counts = np.array(self.component_counts) * cells
+        spacing = np.array(self.space.cell_size) * self.grid.component_quads / cells
+        at = np.clip((np.array([x, z]) - self.space.origin) / spacing, 0, counts)
+        whole = np.minimum(at.astype(np.int64), counts - 1)
+        return self.component(*(whole // cells).tolist()), whole % cells, at - whole
+
+    def ground_height(self, x: float, z: float, lod: int) -> float:
+        """The height in metres of a LOD's unmorphed triangles, at a place clamped to the terrain."""
+        part, (i, j), along = self._locate(x, z, self.grid.sections * self.grid.quads(lod))
+        corners = merge_sections(part.heights(lod), self.grid.sections)[j : j + 2, i : i + 2]
+        return self.space.height_offset + self.space.height_scale * triangle_height(corners, *along.tolist())
+
+    def sun_visibility(self, x: float, y: float, z: float) -> float:
+        """0 in the terrain's shadow to 1 in the sun, at a point in the world."""
+        if not self.terrain["shade_cells"]:
+            raise self.lacks("baked light", "Add a [lighting] table to the project and cook again.")
+        part, (i, j), (u, v) = self._locate(x, z, self.grid.sections * int(self.terrain["shade_cells"]))
+        shade = np.array([1 - v, v]) @ part.shade_heights()[j : j + 2, i : i + 2] @ np.array([1 - u, u])
+        return float(np.clip(0.5 + (y - shade) / (2 * float(self.terrain["shade_softness"])), 0, 1))
+
+
+def _read_header(path: str, file: BinaryIO, file_bytes: int) -> np.void:
+    data = file.read(HEADER.itemsize)
+    if not data or not MAGIC.startswith(data[: len(MAGIC)]):
+        fix = "Give a .terrain file that `cooker cook` wrote."
+        raise failure("package-damaged", f"{path} is not a terrain package, or its start is damaged.", fix, path)
+    if len(data) < HEADER.itemsize:
+        raise damaged(path, f"it is cut short after {len(data)} bytes")
+    header: np.void = np.frombuffer(data, HEADER)[0]
+    if header["version"] > VERSION:
+        message = f"{path} has format version {header['version']}, and this cooker reads up to {VERSION}."
+        raise failure("package-version", message, "Install a newer cooker, or cook it again with this one.", path)
+    if zlib.crc32(data[:-4]) != header["header_crc"] or header["version"] == 0:
+        raise damaged(path, "the checksum of its header is wrong")
+    if header["file_bytes"] != file_bytes:
+        raise damaged(path, f"it is {file_bytes:,} bytes long, and should be {int(header['file_bytes']):,}")
+    if HEADER.itemsize + int(header["manifest_bytes"]) + int(header["record_count"]) * RECORD.itemsize > file_bytes:
+        raise damaged(path, "its table lies outside the file")
+    return header
+
+
+def open_package(path: str | os.PathLike[str]) -> Package:
+    """Open a `.terrain` file. Raises CookError if it is missing, damaged or of a newer format."""
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115 (the package owns it)
+    except OSError as problem:
+        code = "file-missing" if isinstance(problem, FileNotFoundError) else "file-unreadable"
+        message = f"{path} cannot be opened: {problem.strerror}."
+        raise failure(code, message, "Give a .terrain file that `cooker cook` wrote.", path) from None
+    try:
+        return Package(str(path), file)
+    except BaseException:
+        file.close()
+        raise

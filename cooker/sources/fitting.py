@@ -1,0 +1,69 @@
+"""Bringing a heightmap, and the images laid over it, onto the layout's grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cooker.terrain.arrays import Array, Flags, Heights
+from cooker.terrain.layout import Pair
+from cooker.terrain.resample import Taps, Window, nearest_taps, tent_taps
+
+X, Z = 0, 1
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """From `source_size` to `size` vertices (x, z): by resampling, or else by padding or cropping.
+
+    Nothing is fitted whole. Each job takes its own window, so a fit costs no second copy of a source.
+    """
+
+    source_size: Pair
+    size: Pair
+    resample: bool
+
+    def stretch(self, axis: int) -> float:
+        """Source cells to one cell of the fitted grid."""
+        return (self.source_size[axis] - 1) / (self.size[axis] - 1) if self.resample else 1.0
+
+    def _in_source(self, positions: Array, axis: int) -> Array:
+        return np.minimum(positions * self.stretch(axis), self.source_size[axis] - 1)
+
+    def heights(self, source: Heights, rows: slice, columns: slice) -> Heights:
+        """A window of the fitted heights; a view where the source holds it as it is."""
+        if self.resample and self.size != self.source_size:
+            taps = (
+                tent_taps(self._in_source(_whole(span), axis), 1, self.source_size[axis], dtype=np.float64)
+                for span, axis in ((rows, Z), (columns, X))
+            )
+            return (Window.of(source, *taps).sample() + 0.5).astype(np.uint16)
+        inside = source[min(rows.start, len(source) - 1) : rows.stop]
+        inside = inside[:, min(columns.start, source.shape[1] - 1) : columns.stop]
+        missing = rows.stop - rows.start - inside.shape[0], columns.stop - columns.start - inside.shape[1]
+        return np.pad(inside, [(0, count) for count in missing], mode="edge") if any(missing) else inside
+
+    def image(self, image: Array, z: Array, x: Array, step: float) -> Window:
+        """An image at grid positions that lie `step` apart. Its corner pixels lie on the source's corners."""
+
+        def taps(positions: Array, axis: int, pixels: int) -> Taps:
+            scale = (pixels - 1) / (self.source_size[axis] - 1)
+            return tent_taps(
+                self._in_source(positions, axis) * scale, step * self.stretch(axis) * scale, pixels
+            )
+
+        return Window.of(image, taps(z, Z, image.shape[0]), taps(x, X, image.shape[1]))
+
+    def holes(self, mask: Array, rows: slice, columns: slice) -> Flags:
+        """Which quads have their centre on the white half of a mask that covers the source's ground."""
+
+        def taps(span: slice, axis: int, pixels: int) -> Taps:
+            quads = self.source_size[axis] - 1
+            centres = np.minimum((_whole(span) + 0.5) * self.stretch(axis), quads - self.stretch(axis) / 2)
+            return nearest_taps(np.floor(centres * pixels / quads))
+
+        window = Window.of(mask, taps(rows, Z, mask.shape[0]), taps(columns, X, mask.shape[1]))
+        return np.asarray(window.sample() > np.iinfo(mask.dtype).max // 2)
+
+
+def _whole(span: slice) -> Array:
+    return np.arange(span.start, span.stop, dtype=np.float64)

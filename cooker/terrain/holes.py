@@ -1,0 +1,77 @@
+"""Holes at coarser LODs, and which of them close there."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cooker.terrain.arrays import Array, Flags
+
+
+def _spans(count: int, section_quads: int, quads: int) -> tuple[Array, Array]:
+    """The first and last full-resolution quad under each coarse quad along an axis."""
+    coarse = np.arange(count // section_quads * quads)
+    return coarse * section_quads // quads, ((coarse + 1) * section_quads - 1) // quads
+
+
+def coarse_holes(holes: Flags, section_quads: int, quads: int) -> Flags:
+    """Which quads of a LOD have nothing but hole under them. `holes` [z, x] covers whole sections."""
+    if quads == section_quads:
+        return holes
+    for _ in range(2):
+        first, last = _spans(len(holes), section_quads, quads)
+        holes = (np.logical_and.reduceat(holes, first, axis=0) & holes[last]).T
+    return holes
+
+
+@dataclass(frozen=True)
+class ClosedHoles:
+    count: int
+    examples: list[tuple[int, int]]  # a quad (x, z) of each of the first few
+
+
+def closed_holes(
+    bands: Iterable[Flags], section_quads: int, lod_quads: Iterable[int]
+) -> dict[int, ClosedHoles]:
+    """The holes that keep no quad at each LOD, keyed by the LOD's quads a section.
+
+    `bands` are full-width strips of whole sections, in order. A hole is a set of quads joined by edges.
+    """
+    starts, stops = [], []
+    survivors: dict[int, list[Array]] = {quads: [np.empty(0, np.int64)] for quads in lod_quads}
+    top = pitch = 0
+    for band in bands:
+        pitch = band.shape[1] + 1
+        if band.any():
+            edges = np.flatnonzero(np.diff(band, prepend=False, append=False)) + top * pitch
+            starts.append(edges[0::2])
+            stops.append(edges[1::2])
+            for quads, found in survivors.items():
+                coarse = coarse_holes(band, section_quads, quads)
+                z, x = np.nonzero(coarse & np.diff(coarse, prepend=False))
+                found.append((top + z * section_quads // quads) * pitch + x * section_quads // quads)
+        top += len(band)
+    if not starts:
+        return {quads: ClosedHoles(0, []) for quads in survivors}
+    run_starts = np.concatenate(starts)
+    labels = _label_runs(run_starts, np.concatenate(stops), pitch)
+    result = {}
+    for quads, found in survivors.items():
+        still_open = labels[np.searchsorted(run_starts, np.concatenate(found), side="right") - 1]
+        closed = run_starts[np.setdiff1d(labels, still_open)]
+        result[quads] = ClosedHoles(len(closed), [(int(at % pitch), int(at // pitch)) for at in closed[:5]])
+    return result
+
+
+def _label_runs(starts: Array, stops: Array, pitch: int) -> Array:
+    """For each run of hole quads, the first run of the hole that it belongs to."""
+    first = np.searchsorted(stops, starts + pitch, side="right")
+    counts = np.maximum(0, np.searchsorted(starts, stops + pitch) - first)
+    upper = np.repeat(np.arange(len(starts)), counts)
+    lower = np.arange(len(upper)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+    labels = np.arange(len(starts))
+    while not np.array_equal(a := labels[upper], b := labels[lower]):
+        np.minimum.at(labels, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(jumped := labels[labels], labels):
+            labels = jumped
+    return labels

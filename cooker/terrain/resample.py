@@ -1,0 +1,70 @@
+"""Separable resampling whose every result depends on its position alone, never on the window."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cooker.terrain.arrays import Array
+
+
+@dataclass(frozen=True)
+class Taps:
+    """Along one axis, output i is the sum over k of weights[k, i] × input[indices[k, i]]."""
+
+    indices: Array
+    weights: Array
+
+    @property
+    def span(self) -> slice:
+        return slice(int(self.indices.min()), int(self.indices.max()) + 1)
+
+    def local(self) -> "Taps":
+        """The same taps for an input that is cut to `span`."""
+        return Taps(self.indices - self.indices.min(), self.weights)
+
+    def apply(self, image: Array, axis: int) -> Array:
+        if len(self.indices) == 1:
+            if np.array_equal(self.indices[0], np.arange(image.shape[axis])):
+                return image
+            return image.take(self.indices[0], axis)
+        weights = self.weights.reshape(*self.weights.shape, *[1] * (image.ndim - axis - 1))
+        total: Array = image.take(self.indices[0], axis) * weights[0]
+        for indices, weight in zip(self.indices[1:], weights[1:], strict=True):
+            total += image.take(indices, axis) * weight
+        return total
+
+
+def tent_taps(
+    positions: Array, step: float, length: int, *, wrap: bool = False, dtype: type = np.float32
+) -> Taps:
+    """Bilinear taps at `positions` in an input of `length`, widened to `step` where that shrinks it."""
+    radius = max(1.0, step)
+    reach = int(np.ceil(radius))
+    indices = np.floor(positions).astype(np.int32) + np.arange(1 - reach, reach + 1, dtype=np.int32)[:, None]
+    weights = np.maximum(0, 1 - np.abs(indices - positions) / radius)
+    weights /= sum(weights)
+    used = weights.any(axis=1)
+    inside = indices % length if wrap else np.clip(indices, 0, length - 1)
+    return Taps(inside[used], weights[used].astype(dtype))
+
+
+def nearest_taps(indices: Array) -> Taps:
+    return Taps(indices.astype(np.int32)[None], np.ones((1, len(indices)), np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """The part of an image [z, x, ...] that a job needs, and how to bring it onto the job's grid."""
+
+    pixels: Array
+    rows: Taps
+    columns: Taps
+
+    @classmethod
+    def of(cls, image: Array, rows: Taps, columns: Taps) -> "Window":
+        return cls(image[rows.span, columns.span], rows.local(), columns.local())
+
+    def sample(self, pixels: Array | None = None) -> Array:
+        """Resample the pixels, or something made from them. Plain copies keep their dtype."""
+        image = np.ascontiguousarray(self.pixels) if pixels is None else pixels
+        return self.columns.apply(self.rows.apply(image, 0), 1)

@@ -1,0 +1,100 @@
+"""Which sizes a layout can have, and which layout suits a heightmap."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cooker.terrain.layout import (
+    MAX_COMPONENTS,
+    MAX_SIDE,
+    SECTION_COUNTS,
+    SECTION_QUADS,
+    Grid,
+    Layout,
+    Pair,
+    full_lod_count,
+)
+
+Fit = Literal["exact", "pad", "crop", "resample"]
+
+MAX_16_BIT_VERTICES = 65_535  # index 65535 restarts the primitive in WebGL 2, and glTF forbids it
+_DEFAULT_SHAPES = ((63, 2), (127, 1), (64, 2))
+
+
+def full_grid(section_quads: int, sections: int) -> Grid:
+    return Grid(section_quads, sections, full_lod_count(section_quads))
+
+
+def nearest_sides(side: int, component_quads: int) -> list[int]:
+    """The valid sides next below and above `side`; just one if it is valid or there is none below."""
+    below, above = (side - 1) // component_quads, -(-(side - 1) // component_quads)
+    return [count * component_quads + 1 for count in sorted({max(1, below), max(1, above)})]
+
+
+def fitted_layout(grid: Grid, size: Pair, fit: Fit) -> Layout:
+    """The layout that a fit leads to. For `exact`, the one that padding would."""
+
+    def count(side: int) -> int:
+        sides = nearest_sides(side, grid.component_quads)
+        if fit == "resample":
+            chosen = min(reversed(sides), key=lambda valid: abs(valid - side))
+        else:
+            chosen = sides[0] if fit == "crop" else sides[-1]
+        return (chosen - 1) // grid.component_quads
+
+    return Layout(grid, (count(size[0]), count(size[1])))
+
+
+def default_layout(size: Pair, fit: Fit) -> Layout:
+    """The usual layout that changes the heightmap least. A small map gets one small section."""
+    if max(size) > 65 and (fit != "crop" or min(size) >= 127):
+        shapes = list(_DEFAULT_SHAPES)
+    elif fit == "crop":
+        shapes = [(quads, 1) for quads in reversed(SECTION_QUADS) if quads < min(size)][:1] or [(7, 1)]
+    else:
+        shapes = [(min(quads for quads in SECTION_QUADS if quads + 1 >= max(size)), 1)]
+    layouts = [fitted_layout(full_grid(*shape), size, fit) for shape in shapes]
+    if fit == "crop":
+        layouts = [one for one in layouts if min(one.size) <= min(size)] or layouts
+    return min(layouts, key=lambda layout: _changed_vertices(layout.size, size))
+
+
+def _changed_vertices(new: Pair, old: Pair) -> int:
+    return new[0] * new[1] + old[0] * old[1] - 2 * min(new[0], old[0]) * min(new[1], old[1])
+
+
+def least_16_bit_bias(grid: Grid) -> int | None:
+    """The smallest bias at which a component's buffer suits 16-bit indices, if any does."""
+    return next((lod for lod in range(grid.lod_count) if grid.vertex_count(lod) <= MAX_16_BIT_VERTICES), None)
+
+
+@dataclass(frozen=True)
+class SizeChoice:
+    size: Pair
+    section_quads: int
+    sections: int
+    components: Pair
+    mobile_lod_bias: int | None  # the least that 16-bit indices need
+
+
+def size_choices(size: Pair) -> list[SizeChoice]:
+    """Valid layouts near `size`, nearest first, leaving out sections too small to be worth a draw call."""
+    layouts = {
+        fitted_layout(full_grid(quads, sections), size, fit)
+        for quads in SECTION_QUADS
+        for sections in SECTION_COUNTS[:3]
+        if quads >= min(31, max(size) // 2)
+        for fit in ("crop", "pad")
+    }
+
+    def rank(layout: Layout) -> tuple[int, bool, int, int, Pair]:
+        grid = layout.grid
+        unusual = (grid.section_quads, grid.sections) not in _DEFAULT_SHAPES
+        return _changed_vertices(layout.size, size), unusual, -grid.section_quads, -grid.sections, layout.size
+
+    return [
+        SizeChoice(
+            one.size, one.grid.section_quads, one.grid.sections, one.components, least_16_bit_bias(one.grid)
+        )
+        for one in sorted(layouts, key=rank)
+        if max(one.size) <= MAX_SIDE and one.component_count <= MAX_COMPONENTS
+    ]
