@@ -27,7 +27,7 @@ class HeightmapSettings(Struct, frozen=True, forbid_unknown_fields=True):
     byte_order: Literal["little", "big"] | None = None
     sample_type: Literal["uint8", "uint16", "int16", "float32"] | None = None
     encoding: Literal["terrain-rgb", "terrarium"] | None = None
-    units: Literal["metres", "normalized"] | None = None
+    units: Literal["metres", "feet", "normalized"] | None = None
     nodata: float | None = None
     shared_borders: bool | None = None
-    flip_tile_rows: bool = False
+    flip_tile_rows: bool | None = None

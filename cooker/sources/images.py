@@ -1,0 +1,141 @@
+"""Masks, holes, textures and maps, exactly as they are stored: no gamma, and no alpha applied."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cooker.findings import CookError, Finding, failure
+from cooker.sources.channels import agree, channel_index, color_indices, is_constant
+from cooker.sources.formats import IMAGE_READERS, open_raster
+from cooker.sources.raster import CHANNEL_NAMES, Raster, Samples, bands, reading
+from cooker.sources.scaling import TOP, quantize
+from cooker.sources.settings import HeightmapSettings
+from cooker.sources.voids import SRTM_VOID, plain_voids, survey
+
+IMAGE_SUFFIXES = tuple(IMAGE_READERS)
+
+_SIDECAR_FIX = 'Put a JSON file of the same name beside it, such as {"width": 512, "height": 256, "bbp": 8}.'
+# Filters overshoot a little, and a bright texture may pass 1. Far beyond that, it is no image.
+_FLOAT_LIMITS = (-0.5, 2.0)
+
+
+@dataclass(frozen=True)
+class ImageHeader:
+    size: tuple[int, int]
+    channels: str  # "l", "la", "rgb" or "rgba"
+    files: tuple[Path, ...]
+    findings: tuple[Finding, ...]
+
+
+def read_image_header(path: Path) -> ImageHeader:
+    raster = _open(path)
+    channels = "".join(CHANNEL_NAMES[len(_picture_indices(raster))])
+    # The fixes name [heightmap] keys, which an image does not have.
+    findings = tuple(replace(finding, fix="") for finding in raster.remarks.findings)
+    return ImageHeader(raster.size, channels, raster.files, findings)
+
+
+def load_image(path: Path) -> Samples:
+    """The pixels as uint8 or uint16 [z, x, c], with white at the type's greatest value."""
+    raster = _open(path)
+    samples = raster.decode()
+    indices = _picture_indices(raster)
+    if samples.dtype in (np.uint8, np.uint16) and raster.white in (None, np.iinfo(samples.dtype).max):
+        whole = indices == list(range(samples.shape[2]))
+        return np.ascontiguousarray(samples if whole else samples[..., np.array(indices)])
+    image = np.zeros((*samples.shape[:2], len(indices)), np.uint8 if samples.dtype == np.uint8 else np.uint16)
+    white = _white(samples, indices, raster)
+    gain = (255 if image.dtype == np.uint8 else TOP) / white
+    for rows in bands(samples):
+        for place, index in enumerate(indices):
+            if index is not None:
+                band = samples[rows, :, index]
+                image[rows, :, place] = quantize(band, gain, 0.0, _blank(band, raster))
+    return image
+
+
+def check_channel(header: ImageHeader, channel: str | None, path: Path) -> None:
+    """Fail if the image lacks `channel`."""
+    if channel is not None:
+        channel_index(tuple(header.channels), channel, path)
+
+
+def pick_channel(image: Samples, channel: str | None, path: Path) -> Samples:
+    """A view [z, x] of `channel`, or with None, of the one channel that holds a picture."""
+    names = CHANNEL_NAMES[image.shape[2]]
+    if channel is not None:
+        return image[..., channel_index(names, channel, path)]
+    colors = [image[..., index] for index in color_indices(names)]
+    if "a" in names and all(map(is_constant, colors)) and not is_constant(image[..., -1]):
+        return image[..., -1]
+    if agree(colors):
+        return colors[0]
+    choices = " or ".join(f'"{name}"' for name in names)
+    message = f"The colour channels of {path.name} differ, so it is not clear which one is meant."
+    raise failure("channels-differ", message, f"Set channel = {choices}, or save the image as grey.", path)
+
+
+def color_channels(image: Samples) -> Samples:
+    """A view [z, x, 3] of red, green and blue. That of a grey image cannot be written to."""
+    if image.shape[2] >= 3:
+        return image[..., :3]
+    return np.broadcast_to(image[..., :1], (*image.shape[:2], 3))
+
+
+def load_numbers(path: Path) -> Samples:
+    """Integers [z, x]: the palette indices of an indexed image, or grey values as they are stored."""
+    raster = _open(path)
+    if raster.index_decoder:
+        with reading(path):
+            return raster.index_decoder()
+    fix = "Save it as an indexed or a grey PNG, in which 0 is the first layer."
+    if raster.dtype.kind == "f":
+        raise failure("file-format", f"{path.name} holds floats, not whole numbers.", fix, path)
+    samples = raster.decode()
+    first, *others = (samples[..., index] for index in color_indices(raster.channels))
+    if not all(np.array_equal(first, other) for other in others):
+        raise failure("channels-differ", f"{path.name} holds colours, not one number a pixel.", fix, path)
+    return first
+
+
+def _open(path: Path) -> Raster:
+    try:
+        # An image's own cell size and unit of height go unused, so nothing need be guessed about them.
+        return open_raster(path, HeightmapSettings(cell_size=1.0, units="normalized"), IMAGE_READERS)
+    except CookError as problem:
+        findings = [replace(f, fix=_SIDECAR_FIX) if f.code == "raw-size" else f for f in problem.findings]
+        raise CookError(*findings) from problem
+
+
+def _picture_indices(raster: Raster) -> list[int | None]:
+    """The raster's channel for each of the image's; None for a colour that an EXR leaves out."""
+    names = raster.channels
+    colors: list[int | None] = list(color_indices(names)[:3])
+    if len(colors) > 1 and {"r", "g", "b"} & set(names):
+        colors = [names.index(name) if name in names else None for name in "rgb"]
+    elif len(colors) == 2:
+        colors.append(None)
+    alphas = [
+        index for index, name in enumerate(names) if name.rpartition(".")[2] == "a" and index not in colors
+    ]
+    return [*colors, *alphas[:1]]
+
+
+def _blank(band: Samples, raster: Raster) -> Samples | None:
+    """Where a float or signed image has no data, which counts as black."""
+    return None if band.dtype.kind == "u" else plain_voids(band, raster.nodata)
+
+
+def _white(samples: Samples, indices: list[int | None], raster: Raster) -> float:
+    if samples.dtype.kind != "f":
+        return raster.white or np.iinfo(samples.dtype).max
+    for index in (index for index in indices if index is not None):
+        low, high, _ = survey(samples[..., index], [SRTM_VOID, *filter(None, [raster.nodata])])
+        if low < _FLOAT_LIMITS[0] or high > _FLOAT_LIMITS[1]:
+            message = (
+                f"{raster.path.name} holds floats from {low:.6g} to {high:.6g}, "
+                "but an image runs from 0 to 1."
+            )
+            raise failure("file-format", message, "Export it within 0 to 1, or as 8 or 16 bits.", raster.path)
+    return 1.0

@@ -1,0 +1,174 @@
+"""What a file's samples mean: which of them are heights, and in what unit."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cooker.findings import failure, warning
+from cooker.sources import voids
+from cooker.sources.channels import agree, channel_index, color_indices, is_constant
+from cooker.sources.georeference import FOOT_METRES
+from cooker.sources.raster import Raster, Remarks, Samples, bands
+from cooker.sources.settings import HeightmapSettings
+
+# From the 24-bit number that red, green and blue spell, to metres
+_ENCODINGS: dict[str, Callable[[Samples], Samples]] = {
+    "terrain-rgb": lambda code: (code - 100_000) / 10,
+    "terrarium": lambda code: code / 256 - 32768,
+}
+_USUAL_MARKERS = (-9999, -10000, -32767, -99999, -999999)
+_MARKER_GAP_METRES = 1000
+_UNIT_SLACK = 0.001
+_HIGHEST_GROUND_METRES = 9000
+
+
+class Units(NamedTuple):
+    """`bias + gain × sample` is metres if `in_metres`, and otherwise the value, from 0 to 65535."""
+
+    in_metres: bool
+    gain: float
+    bias: float = 0.0
+
+
+def height_samples(raster: Raster, settings: HeightmapSettings, remarks: Remarks) -> Samples:
+    """Decode the raster and give the plane [z, x] that holds its heights."""
+    samples, path = raster.decode(), raster.path
+    if settings.encoding:
+        metres = np.empty(samples.shape[:2], np.float64)
+        for rows in bands(samples):
+            red, green, blue = (samples[rows, :, index].astype(np.int32) for index in range(3))
+            metres[rows] = _ENCODINGS[settings.encoding](red << 16 | green << 8 | blue)
+        return metres
+    if settings.channel is not None:
+        return samples[..., channel_index(raster.channels, settings.channel, path)]
+    indices = color_indices(raster.channels)
+    planes = [samples[..., index] for index in indices]
+    if len(planes) == 1 or agree(planes):
+        return planes[0]
+    first = raster.channels[indices[0]]
+    # One constant red is no evidence: Terrain-RGB has it on all low ground, with green and blue varying.
+    if all(is_constant(plane) for plane in planes[1:]):
+        message = f'The heights of {path.name} were taken from channel "{first}", as the others are constant.'
+        remarks.guess(message, "Set channel to say otherwise.", path, channel=first)
+        return planes[0]
+    choices = " or ".join(f'"{raster.channels[index]}"' for index in indices)
+    raise failure(
+        "channels-differ",
+        f"The colour channels of {path.name} differ, but a heightmap is grey.",
+        f'Set channel = {choices} if one of them holds the heights, or encoding = "terrain-rgb" or '
+        '"terrarium" for a web elevation tile. A coloured or shaded picture of terrain holds no heights.',
+        path,
+    )
+
+
+def survey_heights(
+    samples: Samples, raster: Raster, settings: HeightmapSettings, remarks: Remarks
+) -> voids.Survey:
+    """Find the voids and the range of the rest. Fails if there is no rest."""
+    given, tag, path = settings.nodata, raster.nodata, raster.path
+    # `nodata` replaces a tag that could be a real height, and adds to one that could not.
+    tag_yields = tag is not None and abs(tag) < 9999
+    markers = [] if given is None else [given]
+    if given is None or not math.isnan(given):
+        markers += [] if tag is None or (tag_yields and given is not None) else [tag]
+    signed = samples.dtype.kind != "u" and not (samples.dtype.kind == "i" and settings.units == "normalized")
+    found = voids.survey(samples, markers)
+
+    untagged = []
+    if signed and found.low <= voids.SRTM_VOID and not (given is not None and math.isnan(given)):
+        rest = voids.survey(samples, [*markers, voids.SRTM_VOID])
+        untagged += [voids.SRTM_VOID] if _count(rest) > _count(found) else []
+        found = rest
+    if signed and given is None and not tag_yields and found.low in _USUAL_MARKERS:
+        rest = voids.survey(samples, [*markers, voids.SRTM_VOID, found.low])
+        if rest.low > found.low + _MARKER_GAP_METRES:
+            untagged.append(found.low)
+            found = rest
+    if found.low > found.high:
+        fix = "Export an area that has data. If the void value is a real height, set nodata to another."
+        raise failure("all-void", f"Every sample of {path.name} is a void.", fix, path)
+    if untagged and given is None and not tag_yields:
+        message = f"{untagged[-1]:g} in {path.name} was taken to mark voids, though no tag says so."
+        remarks.guess(message, "Set nodata = nan if it is a height.", path, nodata=untagged[-1])
+    return found
+
+
+def settle_units(
+    dtype: np.dtype[np.generic],
+    low: float,
+    high: float,
+    raster: Raster,
+    settings: HeightmapSettings,
+    remarks: Remarks,
+) -> Units:
+    """`low` and `high` are the least and greatest sample; an unsigned file's need not be exact."""
+    path, units = raster.path, settings.units
+    if settings.encoding:
+        return Units(True, 1.0)
+    if units == "normalized":
+        return _normalized(dtype, low, high, raster)
+    unit_metres = {"metres": 1.0, "feet": FOOT_METRES, None: raster.unit_metres}[units]
+    metres = Units(True, raster.gain * unit_metres, raster.bias * unit_metres)
+    if units or (raster.gain, raster.bias) != (1, 0):
+        return metres
+    if raster.georeferenced:
+        if (
+            dtype.kind == "u"
+            and high * unit_metres > _HIGHEST_GROUND_METRES
+            and "units" not in raster.remarks.guesses
+        ):
+            message = (
+                f"{path.name} is georeferenced, so its samples were taken as metres, "
+                f"but they reach {high:,.0f}."
+            )
+            fix = (
+                'Set units = "normalized" and height_range if they were stretched to 16 bits, '
+                "or nodata for voids."
+            )
+            remarks.findings.append(warning("guess", message, fix, path))
+            remarks.guesses.update({"units": "metres"} if unit_metres == 1 else {})
+        return metres
+    if dtype.kind == "u" and (dtype.itemsize <= 2 or high <= 65535):
+        return _normalized(dtype, low, high, raster) if dtype.itemsize <= 2 else Units(False, 1.0)
+    if dtype.kind == "u" or (dtype.kind == "f" and _within_unit(low, high)):
+        whole = "1" if dtype.kind == "f" else f"{np.iinfo(dtype.name).max:,}"
+        message = (
+            f"The samples of {path.name} lie within 0 to {whole}, "
+            "and were taken as shares of the height range."
+        )
+        remarks.guess(message, 'Set units = "metres" if they are metres.', path, units="normalized")
+        return _normalized(dtype, low, high, raster)
+    message = f"The samples of {path.name} run from {low:.6g} to {high:.6g}, and were taken as metres."
+    remarks.guess(message, "Set units to say otherwise.", path, units="metres")
+    return metres
+
+
+def _normalized(dtype: np.dtype[np.generic], low: float, high: float, raster: Raster) -> Units:
+    if dtype.kind == "f":
+        if not _within_unit(low, high):
+            raise _not_normalized(raster.path, low, high)
+        return Units(False, 65535.0)
+    limits = np.iinfo(dtype.name)
+    gain = 65535 / (raster.white or limits.max - limits.min)
+    return Units(False, gain, -limits.min * gain)
+
+
+def _not_normalized(path: Path, low: float, high: float) -> Exception:
+    message = (
+        f'The samples of {path.name} run from {low:.6g} to {high:.6g}, but units = "normalized" means 0 to 1.'
+    )
+    return failure(
+        "height-out-of-range", message, 'Set units = "metres", or export them within 0 to 1.', path
+    )
+
+
+def _within_unit(low: float, high: float) -> bool:
+    slack = _UNIT_SLACK + 1e-7  # float32's 1.001 is a little more than 1.001
+    return low >= -slack and high <= 1 + slack
+
+
+def _count(found: voids.Survey) -> int:
+    return 0 if found.voids is None else int(np.count_nonzero(found.voids))

@@ -1,0 +1,169 @@
+"""Headerless files, and the JSON sidecar that Unreal reads beside them."""
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cooker.findings import CookError, failure, warning
+from cooker.sources import raw_evidence
+from cooker.sources.paths import find_sidecar
+from cooker.sources.raster import MAX_SIDE, Raster, Remarks, Samples, check_size, reading, unreadable
+from cooker.sources.settings import HeightmapSettings
+
+RAW_TYPES = {
+    ".r16": ("uint16",),
+    ".r8": ("uint8",),
+    ".r32": ("float32",),
+    ".raw": ("uint16", "uint8", "float32"),
+}
+_TYPES_BY_BITS = {8: "uint8", 16: "uint16", 32: "float32"}
+_SIDECAR_FIX = 'A sidecar reads {"width": 1009, "height": 1009, "bbp": 16}, with a bbp of 8, 16 or 32.'
+_MAX_SIDECAR_BYTES = 1 << 24
+
+Size = tuple[int, int]
+
+
+def open_raw(path: Path, settings: HeightmapSettings) -> Raster:
+    length = path.stat().st_size
+    types: tuple[str, ...] = RAW_TYPES[path.suffix.lower()]
+    size, size_source = settings.size, "size"
+    sidecar = None if size and (settings.sample_type or len(types) == 1) else find_sidecar(path, ".json")
+    if sidecar:
+        sidecar_size, sidecar_type = _read_sidecar(sidecar)
+        types = (sidecar_type,) if sidecar_type and (len(types) > 1 or size is None) else types
+        if size is None:
+            size, size_source = sidecar_size, sidecar.name
+    if settings.sample_type:
+        types = (settings.sample_type,)
+
+    guessed: dict[str, object] = {}
+    if size:
+        check_size(size, path)
+        sample_type = _type_for_size(path, length, size, types, size_source)
+    else:
+        size, sample_type = _only_square(path, length, types)
+        guessed["size"] = list(size)
+    if len(types) > 1:
+        guessed["sample_type"] = sample_type
+
+    remarks = Remarks()
+    dtype = np.dtype(sample_type)
+    order = settings.byte_order or "little"
+    if settings.byte_order is None and dtype.itemsize > 1:
+        order, doubt = raw_evidence.byte_order(path, size, dtype)
+        guessed["byte_order"] = order
+        if doubt:
+            fix = (
+                "If the terrain looks wrong, set byte_order or sample_type. Either way, "
+                "byte_order ends this warning."
+            )
+            remarks.findings.append(warning("byte-order", f"{path.name} {doubt}.", fix, path))
+    stored = dtype.newbyteorder(">" if order == "big" else "<")
+    if "size" in guessed and (better := raw_evidence.better_size(path, size[0], stored)):
+        message = (
+            f"{path.name} has the length of {size[0]}×{size[1]} samples, "
+            f"but its rows line up as {better[0]}×{better[1]}."
+        )
+        raise failure("raw-size", message, f"Set size = {list(better)} or size = {list(size)}.", path)
+    if guessed:
+        endian = f", {order}-endian" if dtype.itemsize > 1 else ""
+        message = f"{path.name} has no header, and was read as {size[0]}×{size[1]} {sample_type}{endian}."
+        remarks.guess(message, f"Set {' or '.join(guessed)} to say otherwise.", path, **guessed)
+
+    def decode() -> Samples:
+        if path.stat().st_size != length:
+            raise unreadable(path, "changed while it was read", "Cook again once it is saved.")
+        return read_binary(path, size, stored)
+
+    return Raster(
+        path, size, ("l",), dtype, decode, other_files=(sidecar,) if sidecar else (), remarks=remarks
+    )
+
+
+def read_binary(path: Path, size: Size, stored: np.dtype[Any], offset: int = 0) -> Samples:
+    """Samples [z, x] in the machine's byte order, with no second copy."""
+    needed = offset + math.prod(size) * stored.itemsize
+    if (length := path.stat().st_size) < needed:
+        raise unreadable(
+            path, f"is cut short: it has {length:,} bytes, but {size[0]}×{size[1]} needs {needed:,}"
+        )
+    samples = np.fromfile(path, stored, math.prod(size), offset=offset).reshape(size[1], size[0])
+    if not stored.isnative:
+        samples.byteswap(inplace=True)
+    return samples.view(stored.newbyteorder("="))
+
+
+def _read_sidecar(sidecar: Path) -> tuple[Size | None, str | None]:
+    """The size and sample type that it states. Another tool's JSON of the same name states neither."""
+    with reading(sidecar), sidecar.open("rb") as stream:
+        try:
+            document = json.loads(stream.read(_MAX_SIDECAR_BYTES))
+        except ValueError as problem:
+            raise unreadable(sidecar, f"is not valid JSON ({problem})", _SIDECAR_FIX) from problem
+    fields = (
+        {key.strip().lower(): value for key, value in document.items()} if isinstance(document, dict) else {}
+    )
+
+    def number(key: str) -> int:
+        if key not in fields:
+            raise unreadable(sidecar, f"has no {key}", _SIDECAR_FIX)
+        whole = re.fullmatch(r"([1-9][0-9]{0,17})(\.0)?", str(fields[key]).strip())
+        if not whole or (key in ("bbp", "bpp") and int(whole[1]) not in _TYPES_BY_BITS):
+            raise unreadable(sidecar, f"gives {key} as {json.dumps(fields[key])[:40]}", _SIDECAR_FIX)
+        return int(whole[1])
+
+    bits_key = next((key for key in ("bbp", "bpp") if key in fields), None)
+    size = (number("width"), number("height")) if bits_key or "width" in fields else None
+    return size, _TYPES_BY_BITS[number(bits_key)] if bits_key else None
+
+
+def _type_for_size(path: Path, length: int, size: Size, types: tuple[str, ...], source: str) -> str:
+    lengths = {math.prod(size) * np.dtype(name).itemsize: name for name in types}
+    if length not in lengths:
+        needs = " or ".join(f"{needed:,} as {name}" for needed, name in lengths.items())
+        message = (
+            f"{path.name} has {length:,} bytes, but {source} says {size[0]}×{size[1]}, which needs {needs}."
+        )
+        raise _no_reading(path, message, length, RAW_TYPES[".raw"])
+    return lengths[length]
+
+
+def _only_square(path: Path, length: int, types: tuple[str, ...]) -> tuple[Size, str]:
+    sides = {name: math.isqrt(length // np.dtype(name).itemsize) for name in types}
+    squares = [
+        ((side, side), name) for name, side in sides.items() if side**2 * np.dtype(name).itemsize == length
+    ]
+    squares = [square for square in squares if square[0][0] <= MAX_SIDE] or squares
+    if len(squares) == 1 or min(sides.values()) > MAX_SIDE:
+        check_size((min(sides.values()),) * 2 if not squares else squares[0][0], path)
+        return squares[0]
+    if squares:
+        readings = " and ".join(f"{size[0]}×{size[1]} {name}" for size, name in squares)
+        raise _no_reading(
+            path, f"{path.name} has {length:,} bytes, which fits both {readings}.", length, types
+        )
+    side, sample_bytes = sides[types[0]], np.dtype(types[0]).itemsize
+    nearest = " and ".join(f"{n}×{n} has {n * n * sample_bytes:,}" for n in (side, side + 1))
+    message = f"{path.name} has {length:,} bytes, which is no square of {types[0]} samples: {nearest}."
+    raise _no_reading(path, message, length, tuple(dict.fromkeys((*types, *RAW_TYPES[".raw"]))))
+
+
+def _no_reading(path: Path, message: str, length: int, types: tuple[str, ...]) -> CookError:
+    choices = [
+        f'size = {list(size)} with sample_type = "{name}"'
+        for size, name in raw_evidence.likely_readings(path, length, types)
+    ]
+    fix = (
+        "Set size = [width, height] and sample_type. If they are right, "
+        "the file is cut short or has a header."
+    )
+    return failure(
+        "raw-size",
+        message,
+        f"Set one of these, likeliest first: {'; '.join(choices)}." if choices else fix,
+        path,
+    )
