@@ -18,6 +18,7 @@ CODES = {
     "output-exists": "An output would replace a file that must not be lost.",
     "output-clash": "Two terrains or platforms would write the same file.",
     # Settings
+    "usage": "The command line is wrong.",
     "project-syntax": "A project file or profile is not valid TOML.",
     "unknown-key": "A key is misspelt or in the wrong table.",
     "bad-value": "A value is missing, of the wrong type or out of range.",

@@ -1,4 +1,6 @@
+import functools
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -22,3 +24,29 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COOKER_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """sample("island", "android", "KEY=VALUE", ...) gives the path of that package, cooked once a run."""
+    from tests.support import SAMPLES, cooked
+
+    @functools.cache
+    def cook(name, platform, *settings):
+        return cooked(SAMPLES[name], platform, *settings, output=tmp_path_factory.mktemp(name))
+
+    return cook
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium with software WebGL, for tests marked `tools`."""
+    from playwright.sync_api import sync_playwright
+
+    program = os.environ.get("COOKER_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "Install Chromium, or name it in COOKER_CHROMIUM."
+    flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"]
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program, args=flags)
+        yield chromium
+        chromium.close()

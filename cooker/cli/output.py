@@ -1,0 +1,60 @@
+"""Everything that a command prints goes through here: results to stdout, the rest to stderr."""
+
+import dataclasses
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from cooker.findings import Finding
+from cooker.reports.text import printable
+
+WANTS_JSON = "cooker.json"  # in the context's `meta`: a failure must still print one JSON document
+_COLORS = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
+def _remember_json(context: click.Context, _: click.Parameter, wanted: bool) -> bool:
+    if wanted:
+        context.meta[WANTS_JSON] = True
+    return wanted
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_remember_json, help="Print one JSON document on stdout."
+)
+
+
+def say(*lines: str) -> None:
+    """Lines of a result. Control characters in them are shown, not obeyed."""
+    click.echo("\n".join(map(printable, lines)))
+
+
+def tell(*lines: str) -> None:
+    """Progress and notes."""
+    click.echo("\n".join(map(printable, lines)), err=True)
+
+
+def print_json(document: Any) -> None:
+    """Dicts, dataclasses and msgspec structs, in ASCII so that any code page carries them."""
+    import msgspec
+
+    click.echo(json.dumps(msgspec.to_builtins(document), indent=2))
+
+
+def findings_document(findings: Iterable[Finding]) -> dict[str, Any]:
+    """Errors and warnings under "findings"; what needs no action under "notes"."""
+    rows = [dataclasses.asdict(finding) for finding in findings]
+    return {
+        "findings": [row for row in rows if row["severity"] != "note"],
+        "notes": [row for row in rows if row["severity"] == "note"],
+    }
+
+
+def print_findings(findings: Iterable[Finding], *, err: bool = True) -> None:
+    for finding in findings:
+        label = finding.severity if finding.severity == "note" else f"{finding.severity} [{finding.code}]"
+        text = f"{click.style(label, fg=_COLORS[finding.severity], bold=True)}: {printable(finding.message)}"
+        if finding.fix:
+            text += f" {printable(finding.fix)}" if finding.severity == "note" else f"\n  fix: {printable(finding.fix)}"
+        click.echo(text, err=err)

@@ -1,0 +1,249 @@
+"""A package's sizes and memory, as data and as text."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cooker.package.contents import Contents, Device, kind_name
+from cooker.package.format import Kind, Material
+from cooker.package.reader import Package
+from cooker.reports.text import columns, size_text
+from cooker.terrain.layout import Pair
+
+_UNIQUE_TILE_BYTES = 256 * 256 * 3  # what splatting saves: a 24-bit picture of every tile
+
+
+@dataclass(frozen=True)
+class LodReport:
+    lod: int
+    section_quads: int
+    triangles: int
+    max_error_metres: float
+    morph_start_metres: float
+    morph_end_metres: float
+
+
+@dataclass(frozen=True)
+class KindReport:
+    stored_bytes: int
+    memory_bytes: int
+
+
+@dataclass(frozen=True)
+class DeviceReport:
+    lod_bias: int  # its own, on top of the cook's
+    finest_lod: int
+    resident_bytes: int
+    peak_bytes: int
+    max_error_metres: float
+    collision_gap_metres: float | None
+    resident_by_kind: dict[str, int]
+
+
+@dataclass(frozen=True)
+class SplatReport:
+    tiles: int
+    splats: int
+    alpha_maps: int
+    unique_tiles_bytes: int
+    plain_color_bytes: int
+    plain_alpha_bytes: int
+    color_atlas_pages: int
+    color_atlas_bytes: int
+    alpha_atlas_pages: int
+    alpha_atlas_bytes: int
+    binds_without_atlases: int
+    binds_with_atlases: int
+
+
+@dataclass(frozen=True)
+class MaterialReport:
+    mode: str
+    layers: list[str]
+    layer_shares: dict[str, float]
+    most_layers_in_a_component: int
+    paint_changed: float
+    monochrome_error: float | None  # RMS in 8-bit sRGB steps, weighted by the layers' shares
+    monochrome_errors: dict[str, float]
+    splats: SplatReport | None
+
+
+@dataclass(frozen=True)
+class Report:
+    path: str
+    name: str
+    platform: str
+    package_bytes: int
+    size: Pair
+    source_size: Pair
+    layout: dict[str, int]
+    components: Pair
+    component_count: int
+    section_count: int
+    cell_size: tuple[float, float]
+    world_size: tuple[float, float]
+    origin: tuple[float, float]
+    height_scale: float
+    height_offset: float
+    height_span_metres: tuple[float, float]
+    lod_bias: int
+    lods: list[LodReport]
+    kinds: dict[str, KindReport]  # "directory" is the header, the manifest and the table
+    devices: dict[str, DeviceReport]
+    material: MaterialReport | None
+    collision_lod: int | None
+    physical_materials: list[str]
+    components_with_holes: int
+    far_distance_metres: float | None
+    budget: dict[str, float]
+    advisory: dict[str, float]
+
+
+def bytes_by_kind(contents: Contents, field: str, device: Device | None = None) -> dict[str, int]:
+    """The sum of `stored_bytes` or `decoded_bytes` of each kind, over all chunks or a device's."""
+    records = contents.records if device is None else contents.records[contents.loaded_by(device)]
+    totals = np.bincount(records["kind"], records[field])
+    return {kind_name(kind): int(totals[kind]) for kind in np.flatnonzero(totals).tolist()}
+
+
+def summarize(package: Package) -> Report:
+    layout, space, lods = package.layout, package.space, package.table(Kind.LODS)
+    stored, memory = bytes_by_kind(package, "stored_bytes"), bytes_by_kind(package, "decoded_bytes")
+    kinds = {name: KindReport(stored[name], memory.get(name, 0)) for name in stored}
+    kinds["directory"] = KindReport(package.file_bytes - sum(stored.values()), 0)
+    finest = package.grid_table(Kind.SECTIONS, package.lods.start)
+    span = space.metres(np.array([finest["low"].min(), finest["high"].max()]))
+
+    def lod_report(lod: int) -> LodReport:
+        triangles = int(package.grid_table(Kind.SECTIONS, lod)["index_count"].sum(dtype=np.int64)) // 3
+        figures = (float(lods[field][lod]) for field in ("max_error", "morph_start", "morph_end"))
+        return LodReport(lod, package.grid.quads(lod), triangles, *figures)
+
+    def device_report(device: Device) -> DeviceReport:
+        resident, lod = bytes_by_kind(package, "decoded_bytes", device), lods[device.first_lod]
+        gap = None if package.collision_lod is None else float(lod["collision_gap"])
+        totals = sum(resident.values()), sum(memory.values())
+        return DeviceReport(device.lod_bias, device.first_lod, *totals, float(lod["max_error"]), gap, resident)
+
+    return Report(
+        path=package.path,
+        name=package.manifest.name,
+        platform=package.manifest.platform,
+        package_bytes=package.file_bytes,
+        size=layout.size,
+        source_size=tuple(package.terrain["source_size"].tolist()),
+        layout={"section_quads": layout.grid.section_quads, "sections": layout.grid.sections},
+        components=layout.components,
+        component_count=layout.component_count,
+        section_count=finest.size,
+        cell_size=space.cell_size,
+        world_size=((layout.size[0] - 1) * space.cell_size[0], (layout.size[1] - 1) * space.cell_size[1]),
+        origin=space.origin,
+        height_scale=space.height_scale,
+        height_offset=space.height_offset,
+        height_span_metres=tuple(span.tolist()),
+        lod_bias=package.lods.start,
+        lods=[lod_report(lod) for lod in package.lods],
+        kinds=kinds,
+        devices={name: device_report(device) for name, device in package.devices.items()},
+        material=_material_report(package, memory),
+        collision_lod=package.collision_lod,
+        physical_materials=package.physical_materials,
+        components_with_holes=int(np.count_nonzero(package.table(Kind.COMPONENTS)["has_holes"])),
+        far_distance_metres=float(package.terrain["far_distance"]) or None,
+        budget=package.manifest.budget,
+        advisory=package.manifest.advisory,
+    )
+
+
+def _material_report(contents: Contents, memory: dict[str, int]) -> MaterialReport | None:
+    if contents.material == Material.NONE:
+        return None
+    paint = contents.manifest.paint
+    errors = paint.monochrome_errors
+    squares = sum(paint.layer_shares.get(name, 0) * one * one for name, one in errors.items())
+    return MaterialReport(
+        contents.material.name.lower(),
+        contents.layer_names,
+        paint.layer_shares,
+        int(np.bitwise_count(contents.table(Kind.COMPONENTS)["layer_mask"]).max()),
+        paint.paint_changed,
+        abs(squares) ** 0.5 if errors else None,
+        errors,
+        _splat_report(contents, memory) if contents.material == Material.SPLATS else None,
+    )
+
+
+def _splat_report(contents: Contents, memory: dict[str, int]) -> SplatReport:
+    tiles, splats, atlases, layers = map(contents.table, (Kind.TILES, Kind.SPLATS, Kind.ATLASES, Kind.LAYERS))
+    color, alpha = (atlases[atlases["kind"] == kind] for kind in (Kind.COLOR_ATLAS, Kind.ALPHA_ATLAS))
+    alpha_side = int(contents.terrain["paint_texels"]) >> int(contents.terrain["paint_mip"])
+    # The whole map drawn tile by tile, binding a texture only when it differs from the one that is bound.
+    drawn = np.insert(splats["layer"], tiles["first_splat"].astype(np.int64), tiles["base_layer"])
+    cells = splats["page"].astype(np.int64) << 32 | splats["cell"]
+    binds = [
+        int(np.count_nonzero(np.diff(sequence.astype(np.int64), prepend=-1)))
+        for sequence in (drawn, cells, layers["page"][drawn], splats["page"])
+    ]
+    return SplatReport(
+        tiles=len(tiles),
+        splats=len(splats),
+        alpha_maps=int(alpha["cells_used"].sum()),
+        unique_tiles_bytes=len(tiles) * _UNIQUE_TILE_BYTES,
+        plain_color_bytes=len(layers) * int(color["cell_texels"][0]) ** 2 * 3,
+        plain_alpha_bytes=len(tiles) * alpha_side**2,
+        color_atlas_pages=len(color),
+        color_atlas_bytes=memory.get("color_atlas", 0),
+        alpha_atlas_pages=len(alpha),
+        alpha_atlas_bytes=memory.get("alpha_atlas", 0),
+        binds_without_atlases=binds[0] + binds[1],
+        binds_with_atlases=binds[2] + binds[3],
+    )
+
+
+def report_lines(report: Report, *, kinds: bool = False) -> list[str]:
+    """A report for the terminal; with `kinds`, also where the bytes go."""
+    sections, quads = report.layout["sections"], report.layout["section_quads"]
+    lines = [
+        f"{report.size[0]}×{report.size[1]} vertices in {report.component_count:,} components of "
+        f"{sections}×{sections} sections of {quads} quads; LOD bias {report.lod_bias}"
+    ]
+    devices = [["device", "finest LOD", "resident", "peak", "collision gap"]]
+    for name, device in report.devices.items():
+        gap = "none" if device.collision_gap_metres is None else f"{device.collision_gap_metres:.3f} m"
+        devices.append([name, str(device.finest_lod), *map(size_text, (device.resident_bytes, device.peak_bytes)), gap])
+    lods = [["LOD", "quads", "triangles", "error"]]
+    lods += [
+        [str(one.lod), str(one.section_quads), f"{one.triangles:,}", f"{one.max_error_metres:.3f} m"]
+        for one in report.lods
+    ]
+    lines += [*_material_lines(report.material), *columns(devices), *columns(lods)]
+    if kinds:
+        ranked = sorted(report.kinds.items(), key=lambda item: -item[1].memory_bytes)
+        rows = [[name, size_text(one.stored_bytes), size_text(one.memory_bytes)] for name, one in ranked]
+        lines += columns([["kind", "on disk", "in memory"], *rows])
+    return [f"{report.platform}: {report.path}, {size_text(report.package_bytes)}", *(f"  {line}" for line in lines)]
+
+
+def _material_lines(material: MaterialReport | None) -> list[str]:
+    if material is None:
+        return []
+    line = f"{material.mode}: {len(material.layers)} layers, at most {material.most_layers_in_a_component} a component"
+    if material.paint_changed:
+        line += f"; reducing them changed {material.paint_changed:.2%} of the paint"
+    if material.monochrome_error is not None:
+        line += f"; colour error against regular blending {material.monochrome_error:.1f}/255 RMS"
+    if (splats := material.splats) is None:
+        return [line]
+    return [
+        line,
+        f"{splats.tiles:,} tiles with {splats.splats:,} splats and {splats.alpha_maps:,} distinct alpha maps",
+        f"as unique 256² 24-bit tiles: {size_text(splats.unique_tiles_bytes)}",
+        f"as {len(material.layers)} colour textures ({size_text(splats.plain_color_bytes)}) and one alpha map a tile "
+        f"({size_text(splats.plain_alpha_bytes)}): {size_text(splats.plain_color_bytes + splats.plain_alpha_bytes)}",
+        f"as cooked, with mips, in {splats.color_atlas_pages} colour ({size_text(splats.color_atlas_bytes)}) and "
+        f"{splats.alpha_atlas_pages} alpha ({size_text(splats.alpha_atlas_bytes)}) atlases: "
+        f"{size_text(splats.color_atlas_bytes + splats.alpha_atlas_bytes)}",
+        f"texture binds for the whole map: {splats.binds_with_atlases:,} with atlases, "
+        f"{splats.binds_without_atlases:,} without",
+    ]
