@@ -75,7 +75,7 @@ def _header_words(path: Path) -> dict[str, str]:
         if not (words := line.split()):
             continue
         key = words[0].lower()
-        if (not key[0].isalpha() and "ncols" in header) or key in ("nan", "inf"):
+        if (not key[0].isalpha() and header) or key in ("nan", "inf"):
             break
         if key not in (*_KEYS, *_NODATA_KEYS) or len(words) != 2:
             problem = (

@@ -28,7 +28,7 @@ def diagnose(heightmap: Heightmap, cell_size: tuple[float, float], path: Path) -
         _terraced(heightmap, terrace, path),
         _narrow(heightmap, cell_size, path),
         _clipped(heightmap, probes, terrace, path),
-        _steep(heightmap, cell_size, path),
+        _steep(heightmap, terrace, cell_size, path),
     )
     return [finding for finding in findings if finding]
 
@@ -122,10 +122,12 @@ def _clipped(heightmap: Heightmap, probes: Samples, terrace: float | None, path:
     return warning("clipped-peaks", message, fix, path)
 
 
-def _steep(heightmap: Heightmap, cell_size: tuple[float, float], path: Path) -> Finding | None:
+def _steep(
+    heightmap: Heightmap, terrace: float | None, cell_size: tuple[float, float], path: Path
+) -> Finding | None:
     if not heightmap.scale_is_default:
         return None
-    reach = min(_SLOPE_CELLS if heightmap.source_levels else 1, min(heightmap.values.shape) - 1)
+    reach = min(_SLOPE_CELLS if terrace else 1, min(heightmap.values.shape) - 1)
     here, along_x, along_z = _probes(heightmap.values, reach)
     slopes = np.hypot((along_x - here) / cell_size[0], (along_z - here) / cell_size[1])
     slopes = slopes[slopes > 0] * heightmap.height_scale / reach  # a sea floor is not a slope

@@ -1,5 +1,8 @@
-"""OpenEXR: half, float or integer channels of any name."""
+"""OpenEXR: channels of any name, all read as float32."""
 
+import io
+import threading
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,7 @@ from cooker.sources.raster import Raster, Samples, unreadable
 from cooker.sources.settings import HeightmapSettings
 
 _MAGIC = b"\x76\x2f\x31\x01"
+_STDOUT_LOCK = threading.Lock()
 _USUAL_NAMES = {"R": "r", "G": "g", "B": "b", "Y": "l", "A": "a"}
 
 
@@ -28,12 +32,14 @@ def open_exr(path: Path, settings: HeightmapSettings) -> Raster:
     names = sorted((channel.name for channel in stored), key=_rank)
 
     def decode() -> Samples:
-        parts = OpenEXR.File(str(path), separate_channels=True).parts
-        if not parts:
+        # The library reports damage by printing it, which would spoil JSON output, and drops the part.
+        with _STDOUT_LOCK, redirect_stdout(io.StringIO()) as complaints:
+            parts = OpenEXR.File(str(path), separate_channels=True).parts
+        if not parts or complaints.getvalue():
             raise unreadable(path, "is damaged or cut short")
         planes = [parts[0].channels[name].pixels for name in names]
         del parts
-        if len(planes) == 1 and planes[0].dtype != np.float16:
+        if len(planes) == 1 and planes[0].dtype == np.float32:
             return np.asarray(planes[0])
         # Each plane is let go once it is copied, so the image is never in memory twice.
         samples = np.empty((len(planes), size[1], size[0]), np.float32)
@@ -42,7 +48,7 @@ def open_exr(path: Path, settings: HeightmapSettings) -> Raster:
         return np.moveaxis(samples, 0, -1)
 
     channels = tuple(_USUAL_NAMES.get(name, name.lower()) for name in names) if names != ["A"] else ("l",)
-    return Raster(path, size, channels, np.dtype(np.float32), lambda: decode().astype(np.float32, copy=False))
+    return Raster(path, size, channels, np.dtype(np.float32), decode)
 
 
 def _rank(name: str) -> tuple[str, int, str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from cooker.findings import failure
 from cooker.sources import georeference
+from cooker.sources.epsg_feet import foot_of_system
 from cooker.sources.georeference import FOOT_METRES, SURVEY_FOOT_METRES, Pair
 from cooker.sources.raster import Remarks, unreadable
 from cooker.sources.settings import HeightmapSettings
@@ -22,7 +23,6 @@ _LINEAR_UNIT_METRES = {
     9036: 1000.0,
 }
 _ANGULAR_UNIT_DEGREES = {9101: 180 / math.pi, 9103: 1 / 60, 9104: 1 / 3600, 9105: 0.9}
-_VERTICAL_SYSTEM_METRES = {5702: SURVEY_FOOT_METRES, 6360: SURVEY_FOOT_METRES, 8228: FOOT_METRES}
 _WEB_MERCATOR = (3857, 3785)
 _UNIT_NAMES = {
     r"ftus|us survey f|us-ft|foot_us": SURVEY_FOOT_METRES,
@@ -69,7 +69,7 @@ def read_geotags(page: Any, path: Path, settings: HeightmapSettings) -> Geotags:
         top + (y_by_column * page.imagewidth + y_by_row * page.imagelength) / 2,
     )
     keys = page.geotiff_tags or {}
-    # GeoTIFF 1.1 leaves units to the EPSG registry, whose names end in "(ftUS)" or "(ft)" for feet.
+    # A compound system is cited by its two EPSG names, which end in "(ftUS)" or "(ft)" for feet.
     citation = f"{keys.get('PCSCitationGeoKey', '')} {keys.get('GTCitationGeoKey', '')}"
     plan_name, _, height_name = citation.partition(" + ")
     map_unit = 1.0
@@ -78,7 +78,7 @@ def read_geotags(page: Any, path: Path, settings: HeightmapSettings) -> Geotags:
         cell = georeference.degrees_to_metres(
             (cell[0] * degrees, cell[1] * degrees), centre[1] * degrees, path
         )
-    elif keys.get("ProjectedCSTypeGeoKey") in _WEB_MERCATOR:
+    elif keys.get("ProjectedCSTypeGeoKey") in _WEB_MERCATOR or "Mercator_Auxiliary_Sphere" in citation:
         cell = georeference.web_mercator_to_metres(cell, centre[1])
     elif keys.keys() & {"ProjectedCSTypeGeoKey", "ProjLinearUnitsGeoKey"}:
         map_unit = _map_unit(keys, path) or _named_unit(plan_name) or 1.0
@@ -90,7 +90,7 @@ def read_geotags(page: Any, path: Path, settings: HeightmapSettings) -> Geotags:
     stated = (
         _LINEAR_UNIT_METRES.get(keys.get("VerticalUnitsGeoKey", 0))
         or _named_unit(band.get("unittype", ""))
-        or _VERTICAL_SYSTEM_METRES.get(keys.get("VerticalCSTypeGeoKey", 0))
+        or foot_of_system(keys.get("VerticalCSTypeGeoKey", 0))
         or ((_named_unit(height_name) or 1.0) if height_name else None)
     )
     tags.unit_metres = georeference.height_unit(stated, map_unit, path, settings, tags.remarks)
@@ -110,7 +110,7 @@ def _transform(page: Any) -> tuple[float, ...] | None:
 def _map_unit(keys: dict[str, Any], path: Path) -> float | None:
     code = keys.get("ProjLinearUnitsGeoKey")
     if code is None:
-        return None
+        return foot_of_system(keys["ProjectedCSTypeGeoKey"])
     metres = _LINEAR_UNIT_METRES.get(code) or keys.get("ProjLinearUnitSizeGeoKey")
     if not metres:
         message = f"{path.name} is mapped in a unit (EPSG {code:d}) that is neither metres nor feet."

@@ -49,7 +49,6 @@ def height_samples(raster: Raster, settings: HeightmapSettings, remarks: Remarks
     if len(planes) == 1 or agree(planes):
         return planes[0]
     first = raster.channels[indices[0]]
-    # One constant red is no evidence: Terrain-RGB has it on all low ground, with green and blue varying.
     if all(is_constant(plane) for plane in planes[1:]):
         message = f'The heights of {path.name} were taken from channel "{first}", as the others are constant.'
         remarks.guess(message, "Set channel to say otherwise.", path, channel=first)

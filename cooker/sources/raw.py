@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def open_raw(path: Path, settings: HeightmapSettings) -> Raster:
     size, size_source = settings.size, "size"
     sidecar = None if size and (settings.sample_type or len(types) == 1) else find_sidecar(path, ".json")
     if sidecar:
-        sidecar_size, sidecar_type = _read_sidecar(sidecar)
+        sidecar_size, sidecar_type = _read_sidecar(sidecar, length)
         types = (sidecar_type,) if sidecar_type and (len(types) > 1 or size is None) else types
         if size is None:
             size, size_source = sidecar_size, sidecar.name
@@ -97,7 +98,7 @@ def read_binary(path: Path, size: Size, stored: np.dtype[Any], offset: int = 0) 
     return samples.view(stored.newbyteorder("="))
 
 
-def _read_sidecar(sidecar: Path) -> tuple[Size | None, str | None]:
+def _read_sidecar(sidecar: Path, length: int) -> tuple[Size | None, str | None]:
     """The size and sample type that it states. Another tool's JSON of the same name states neither."""
     with reading(sidecar), sidecar.open("rb") as stream:
         try:
@@ -117,8 +118,14 @@ def _read_sidecar(sidecar: Path) -> tuple[Size | None, str | None]:
         return int(whole[1])
 
     bits_key = next((key for key in ("bbp", "bpp") if key in fields), None)
-    size = (number("width"), number("height")) if bits_key or "width" in fields else None
-    return size, _TYPES_BY_BITS[number(bits_key)] if bits_key else None
+    if bits_key:
+        return (number("width"), number("height")), _TYPES_BY_BITS[number(bits_key)]
+    # Without bbp, a width and a height may as well be metres, so they count only if they fit the file.
+    with suppress(CookError):
+        size = (number("width"), number("height"))
+        if length in (math.prod(size) * bits // 8 for bits in _TYPES_BY_BITS):
+            return size, None
+    return None, None
 
 
 def _type_for_size(path: Path, length: int, size: Size, types: tuple[str, ...], source: str) -> str:

@@ -21,10 +21,9 @@ def byte_order(path: Path, size: Size, dtype: np.dtype[Any]) -> tuple[ByteOrder,
     stored = dtype.newbyteorder("<")
     for run_count in (24, 512):  # the second look is for a small feature on a flat map
         triples = _triples(path, size, stored, run_count)
-        verdict = _float_order(triples) if dtype.kind == "f" else _integer_order(triples)
-        if verdict:
+        if verdict := {"f": _float_order, "i": _signed_order, "u": _unsigned_order}[dtype.kind](triples):
             return verdict
-    if dtype.kind != "f" and triples.size:
+    if dtype.kind == "u" and triples.size:
         low_bytes, high_bytes = triples & 0xFF, triples >> 8
         if low_bytes.min() == low_bytes.max() == 0x80 and np.ptp(high_bytes):
             return "little", "is either 8-bit data, as it was read, or a nearly flat big-endian map"
@@ -68,17 +67,24 @@ def likely_readings(path: Path, length: int, types: tuple[str, ...]) -> list[tup
     return [(size, name) for rank, (size, name) in enumerate(ranked) if rank < 4 or size[0] == size[1]]
 
 
-def _integer_order(triples: Samples) -> tuple[ByteOrder, str] | None:
+def _signed_order(triples: Samples) -> tuple[ByteOrder, str] | None:
+    little, big = _bend(triples), _bend(triples.byteswap())
+    return None if little == big else ("big" if little > 2 * big else "little", "")
+
+
+def _bend(triples: Samples) -> float:
+    """The mean second difference of integers [3, n]."""
+    return float(np.abs(np.diff(triples.astype(np.int32), 2, axis=0)).mean()) if triples.size else 0.0
+
+
+def _unsigned_order(triples: Samples) -> tuple[ByteOrder, str] | None:
     # Where only one byte varies, as in 8-bit data times 256, the wrong order can be the smoother one.
     changes = (triples[0] ^ triples[1]) | (triples[1] ^ triples[2])
     telling = triples[:, (changes & 0xFF != 0) & (changes >> 8 != 0)]
     if not telling.size:
         return None
-    little, big = (
-        np.abs(np.diff(reading.astype(np.int32), 2, axis=0)).mean()
-        for reading in (telling, telling.byteswap())
-    )
-    if little > _ROUGH and little > 2 * big:
+    little, big = _bend(telling), _bend(telling.byteswap())
+    if little > min(max(_ROUGH, 2 * big), 16 * big + _ROUGH / 8):
         return "big", ""
     noisy = min(little, big) > _NOISE and telling.size > max(300, triples.size / 2)
     return "little", "looks like noise in either byte order" if noisy else ""

@@ -48,7 +48,7 @@ def scale_for_values(path: Path, settings: HeightmapSettings, remarks: Remarks) 
 def scale_for_metres(
     low: float, high: float, slack_metres: float, path: Path, settings: HeightmapSettings, remarks: Remarks
 ) -> Scale:
-    """For heights from `low` to `high` metres, which the file's own type may have rounded by `slack_metres`."""
+    """For heights from `low` to `high` metres, which the file may have rounded by `slack_metres`."""
     found = f"The heights of {path.name} run from {low:.9g} to {high:.9g} m"
     if max(-low, high) >= _MAX_METRES:
         fix = (

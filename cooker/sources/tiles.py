@@ -32,6 +32,12 @@ class _Seam(NamedTuple):
     swapped_gap: float  # across it, were the two tiles to change places
     swapped_step: float
 
+    def wants_swap(self) -> bool:
+        """Level ground, such as the sea around an island, meets either way and speaks for neither."""
+        if not self.swapped_step or self.swapped_gap > 2 * self.swapped_step:
+            return False
+        return not self.step or self.gap > _JUMP * self.step or self.gap > self.swapped_gap == 0
+
 
 def open_tiles(
     pattern: Path, settings: HeightmapSettings, open_file: Callable[[Path, HeightmapSettings], Raster]
@@ -142,12 +148,7 @@ def _arrangement(
     seams = _seam_reader(grid)
     if flipped is None and len(grid) > 1:
         down = seams(0)
-        jumping = sum(
-            seam.gap > _JUMP * seam.step or seam.gap > seam.swapped_gap == 0 < seam.swapped_step
-            for seam in down
-        )
-        fitting = sum(seam.swapped_gap < min(seam.gap / 2, 2 * seam.swapped_step + 1e-9) for seam in down)
-        flipped = min(jumping, fitting) > len(down) / 2
+        flipped = sum(seam.wants_swap() for seam in down) > len(down) / 2
         if flipped:
             message = (
                 f"The borders between the rows of {pattern.name} jump, "
@@ -189,6 +190,8 @@ def _seam_reader(grid: Grid) -> Callable[[int], list[_Seam]]:
             for column in range(len(grid[0]) - (axis == 1)):
                 a, b = rims(row, column)[axis], rims(row + (axis == 0), column + (axis == 1))[axis]
                 seam = _Seam(*_gap_and_step(a, b), *_gap_and_step(b, a))
+                if not (seam.gap or seam.step) and (a[0] == a[0, 0]).all():
+                    continue  # a plain frame round the whole map would pass for a shared border
                 if any(seam):
                     yield seam
 

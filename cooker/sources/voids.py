@@ -81,26 +81,36 @@ def _voids(samples: Samples, markers: list[float]) -> Mask:
     found = np.zeros(samples.shape, bool)
     with np.errstate(invalid="ignore"):
         if samples.dtype.kind == "f":
-            found = ~(np.abs(samples) < min(_HUGE, 2 * float(np.finfo(samples.dtype).max)))
+            found = ~(np.abs(samples) < (_HUGE if samples.itemsize > 2 else np.inf))
         for marker in markers:
             found |= samples == marker
     return found
 
 
 def _halve(values: Values, voids: Mask) -> tuple[Values, Mask]:
-    """The mean of the known samples in each 2×2 block, and the blocks that have none."""
+    """The mean of each 2×2 block's samples that touch a void, and the blocks that are wholly void.
+
+    Samples further out are left out, or a cliff near a void would raise a bump inside it.
+    """
     shape = ((values.shape[0] + 1) // 2, (values.shape[1] + 1) // 2)
-    coarse, coarse_voids = np.empty(shape, np.uint16), np.empty(shape, bool)
+    coarse, coarse_voids = np.zeros(shape, np.uint16), np.zeros(shape, bool)
     for rows in bands(coarse):
+        top = max(0, 2 * rows.start - 1)
+        if not (near := voids[top : 2 * rows.stop + 1]).any():
+            continue
+        edged = np.pad(near, 1)
+        rim = ~near & (edged[:-2, 1:-1] | edged[2:, 1:-1] | edged[1:-1, :-2] | edged[1:-1, 2:])
+        coarse_voids[rows] = True
         total = np.zeros(coarse[rows].shape, np.uint32)
         count = np.zeros(total.shape, np.uint8)
         for z, x in ((0, 0), (0, 1), (1, 0), (1, 1)):
             corner = np.s_[2 * rows.start + z : 2 * rows.stop : 2, x::2]
-            known = ~voids[corner]
-            total[: known.shape[0], : known.shape[1]] += values[corner] * known
-            count[: known.shape[0], : known.shape[1]] += known
+            counted = rim[2 * rows.start + z - top : 2 * rows.stop - top : 2, x::2]
+            blocks = np.s_[: counted.shape[0], : counted.shape[1]]
+            total[blocks] += values[corner] * counted
+            count[blocks] += counted
+            coarse_voids[rows][blocks] &= voids[corner]
         coarse[rows] = (total + count // 2) // np.maximum(count, 1)
-        coarse_voids[rows] = count == 0
     return coarse, coarse_voids
 
 

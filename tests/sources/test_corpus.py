@@ -4,14 +4,15 @@ import json
 
 import pytest
 
+from cooker.sources.diagnosis import diagnose
 from cooker.sources.heightmap import load_heightmap, read_header
 from cooker.sources.images import load_image, read_image_header
 from cooker.sources.settings import HeightmapSettings
+from tests.sources.exports import assert_pinned, codes, load
 
 
 def entries(corpus, *kinds):
-    manifest = json.loads((corpus / "manifest.json").read_text("utf-8"))
-    files = manifest["files"] if isinstance(manifest, dict) else manifest
+    files = json.loads((corpus / "manifest.json").read_text("utf-8"))
     chosen = [entry for entry in files if entry["kind"] in kinds]
     assert chosen
     return chosen
@@ -38,3 +39,22 @@ def test_every_mask_and_texture_loads_as_its_header_says(corpus):
         header = read_image_header(corpus / entry["path"])
         assert list(header.size) == entry["size"]
         assert load_image(corpus / entry["path"]).shape == (*header.size[::-1], len(header.channels))
+
+
+def test_every_heightmaps_guesses_can_be_pinned(corpus):
+    for entry in entries(corpus, "heightmap"):
+        assert_pinned(corpus / entry["path"], **entry["settings"])
+
+
+def test_only_the_8_bit_terrains_are_diagnosed(corpus):
+    found = {}
+    for entry in entries(corpus, "heightmap"):
+        path = corpus / entry["path"]
+        if path.parent.name != "pngsuite":
+            cell = read_header(path, HeightmapSettings(**entry["settings"])).cell_size or (200, 200)
+            found[path.name] = codes(diagnose(load(path, **entry["settings"]), cell, path))
+    assert {name: warnings for name, warnings in found.items() if warnings} == {
+        "hm.raw": ["terraced"],
+        "mountains512.png": ["terraced"],
+        "Maze.png": ["terraced", "clipped-peaks"],
+    }

@@ -1,0 +1,131 @@
+import json
+
+import numpy as np
+import pytest
+
+from tests.sources.exports import (
+    assert_pinned,
+    codes,
+    header,
+    hills,
+    load,
+    refusal,
+    terrain,
+    write_raw,
+    write_text,
+)
+
+
+def test_an_asymmetric_raw_keeps_its_corners(tmp_path):
+    values = terrain(40, 24)
+    values[0, 0], values[0, -1], values[-1, 0], values[-1, -1] = 1, 2000, 30000, 65000
+    assert np.array_equal(load(write_raw(tmp_path / "h.raw", values, "<u2"), size=(40, 24)).values, values)
+
+
+def small_hill_on_a_plain():
+    values = np.full((505, 505), 32768, np.uint16)
+    values[95:103, 200:208] += terrain(8, 8) // 20
+    return values
+
+
+MAPS = {
+    "steep": terrain(17, 17),
+    "gentle": terrain(257, 257) // 100 + 32700,
+    "island": np.maximum(terrain(129, 129), 50000) - 50000,
+    "rough": terrain(129, 129) // 2 + np.random.default_rng(1).integers(0, 4000, (129, 129), np.uint16),
+    "ramp": np.add.outer(np.arange(60) * 513, np.arange(60) * 520),
+    "small hill": small_hill_on_a_plain(),
+    "new landscape": np.full((64, 64), 32768),
+}
+
+
+@pytest.mark.parametrize("order", ["little", "big"])
+@pytest.mark.parametrize("name", MAPS)
+def test_either_byte_order_gives_the_terrain(tmp_path, name, order):
+    path = write_raw(tmp_path / "h.r16", MAPS[name], "<u2" if order == "little" else ">u2")
+    heightmap = load(path)
+    assert np.array_equal(heightmap.values, MAPS[name])
+    assert heightmap.guesses["byte_order"] == order
+    assert codes(header(path).findings) == ["guess"]
+
+
+def test_8_bit_data_times_256_stays_little_endian_though_the_other_order_is_smoother(tmp_path):
+    values = terrain(129, 129) & 0xFF00
+    values[40:60, 40:60] = 0xFA00
+    assert np.array_equal(load(write_raw(tmp_path / "h.raw", values, "<u2")).values, values)
+
+
+def test_a_stated_byte_order_is_obeyed(tmp_path):
+    path = write_raw(tmp_path / "h.r16", terrain(), "<u2")
+    assert np.array_equal(load(path, byte_order="big").values, terrain().byteswap())
+
+
+def test_noise_is_warned_of(tmp_path):
+    path = write_raw(tmp_path / "h.r16", np.random.default_rng(1).integers(0, 65536, (64, 64)), "<u2")
+    assert codes(header(path).findings) == ["byte-order", "guess"]
+
+
+def test_a_length_that_is_no_square_gets_the_true_size_first(tmp_path):
+    message = refusal("raw-size", header, write_raw(tmp_path / "h.r16", terrain(120, 70), "<u2"))
+    assert "16,800 bytes" in message and 'first: size = [120, 70] with sample_type = "uint16"' in message
+
+
+def test_a_length_with_two_readings_gets_both(tmp_path):
+    path = write_raw(tmp_path / "h.raw", hills(64, 64), "<f4")
+    message = refusal("raw-size", header, path)
+    assert "128×128 uint8" in message and "64×64 float32" in message
+    assert header(path, sample_type="float32").size == (64, 64)
+    assert load(path, size=(64, 64)).guesses["sample_type"] == "float32"
+
+
+@pytest.mark.parametrize("size", [(256, 64), (64, 256), (144, 64), (64, 144)])
+def test_an_oblong_of_a_squares_length_is_not_read_as_a_square(tmp_path, size):
+    path = write_raw(tmp_path / "h.r16", terrain(*size), "<u2")
+    assert f"size = {list(size)}" in refusal("raw-size", header, path)
+
+
+def test_true_squares_are_not_taken_for_oblongs(tmp_path):
+    z, x = np.mgrid[:120, :120]
+    patterns = [x * 500, z * 500, (x >= 60) * 9000 + z, (x // 30 + z // 30) % 2 * 65535, z * z * 7919 % 65536]
+    for values in (*patterns, *(terrain(120, 120, seed) for seed in range(20))):
+        assert header(write_raw(tmp_path / "h.r16", values, "<u2")).size == (120, 120)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"width": 40, "height": 24, "bbp": 16}',
+        '\ufeff{\r\n\t"Width": "40",\r\n\t"HEIGHT": 24.0,\r\n\t"bpp": 16\r\n}\r\n',
+        '{"width": 40, "height": 24}',
+    ],
+)
+def test_a_sidecar_gives_the_size(tmp_path, text):
+    path, sidecar = (
+        write_raw(tmp_path / "h.raw", terrain(40, 24), "<u2"),
+        write_text(tmp_path / "h.JSON", text),
+    )
+    assert np.array_equal(load(path).values, terrain(40, 24))
+    assert header(path).files == (path, sidecar)
+    assert header(path, size=(24, 40)).size == (24, 40)
+    assert_pinned(path)
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "cause"),
+    [
+        ("raw-size", '{"width": 41, "height": 24, "bbp": 16}', "h.json says 41×24"),
+        ("too-large", '{"width": 99999, "height": 24, "bbp": 16}', "99999"),
+        ("file-unreadable", '{"width": 40, "bbp": 16}', "no height"),
+        ("file-unreadable", '{"width": 40, "height": -24, "bbp": 16}', "-24"),
+        ("file-unreadable", '{"width": 40, "height": 24, "bbp": 12}', "bbp as 12"),
+        ("file-unreadable", '{"width": 40,', "not valid JSON"),
+    ],
+)
+def test_a_wrong_sidecar_is_named(tmp_path, code, text, cause):
+    write_text(tmp_path / "h.json", text)
+    assert cause in refusal(code, header, write_raw(tmp_path / "h.raw", terrain(40, 24), "<u2"))
+
+
+def test_another_tools_json_is_passed_over(tmp_path):
+    write_text(tmp_path / "h.json", json.dumps({"Height": 2500, "Width": 5000.5, "Seed": 4}))
+    assert header(write_raw(tmp_path / "h.r16", terrain(), "<u2")).size == (65, 65)

@@ -1,0 +1,143 @@
+import numpy as np
+import pytest
+
+from cooker.sources.images import load_image, load_numbers, read_image_header
+from tests.sources.exports import (
+    asc_text,
+    assert_heights,
+    assert_pinned,
+    codes,
+    header,
+    hills,
+    load,
+    refusal,
+    terrain,
+    write_exr,
+    write_png,
+    write_raw,
+    write_text,
+    write_tiff,
+    write_tiles,
+)
+
+WRITERS = {
+    ".png": write_png,
+    ".tif": write_tiff,
+    ".r16": lambda path, tile: write_raw(path, tile, ">u2"),
+    ".exr": lambda path, tile: write_exr(path, Y=(tile / 65535).astype(np.float32)),
+}
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("side", [32, 33])
+@pytest.mark.parametrize(
+    ("name", "first", "digits"),
+    [("h_x{x}_y{y}.png", 0, 1), ("h ({y})-{x}.r16", 1, 2), ("{x}/{y}.tif", 8, 1), ("h{x}_{y}.exr", 0, 3)],
+)
+def test_tiles_leave_neither_a_seam_nor_a_flat_strip(tmp_path, shared, side, name, first, digits):
+    values = terrain(3 * side + shared, 2 * side + shared)
+    pattern = write_tiles(tmp_path / name, values, (3, 2), shared, WRITERS[name[-4:]], first, digits)
+    heightmap = load(pattern)
+    assert np.array_equal(heightmap.values, values)
+    assert heightmap.guesses["shared_borders"] is shared
+    assert set(codes(heightmap.findings + header(pattern).findings)) == {"guess"}
+    assert len(set(header(pattern).files)) == 6
+    assert_pinned(pattern)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("counts", [(1, 2), (2, 2), (3, 3)])
+def test_rows_that_run_upward_are_noticed(tmp_path, shared, counts):
+    values = terrain(counts[0] * 32 + shared, counts[1] * 32 + shared)
+    pattern = write_tiles(tmp_path / "h_x{x}_y{y}.png", values, counts, shared, upward=True)
+    assert np.array_equal(load(pattern).values, values)
+    assert "flip_tile_rows" in header(pattern).findings[0].fix
+    assert_pinned(pattern)
+    assert "tile-seam" in codes(load(pattern, flip_tile_rows=False, shared_borders=shared).findings)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_level_borders_are_settled_by_the_tiles_size(tmp_path, shared):
+    values = np.zeros((64 + shared, 64 + shared), np.uint16)
+    values[5:20, 5:20] = terrain(15, 15)
+    pattern = write_tiles(tmp_path / "h{x}_{y}.png", values, (2, 2), shared)
+    assert np.array_equal(load(pattern).values, values)
+    assert header(pattern, shared_borders=not shared).size != values.shape
+
+
+def test_one_big_endian_tile_speaks_for_the_flat_ones(tmp_path):
+    values = np.maximum(terrain(64, 64), 0x1234)
+    values[:32, :32] = 0x1234
+    pattern = write_tiles(tmp_path / "h{x}_{y}.r16", values, (2, 2), False, WRITERS[".r16"])
+    assert np.array_equal(load(pattern).values, values)
+
+
+def test_tiles_in_metres_share_one_range(tmp_path):
+    heights = hills(65, 65) * 800 - 30
+    pattern = write_tiles(
+        tmp_path / "h{x}_{y}.asc", heights, (2, 2), True, lambda p, t: write_text(p, asc_text(t))
+    )
+    assert_heights(load(pattern), heights)
+    assert header(pattern).cell_size == (2.5, 2.5)
+
+
+def test_tiles_that_were_each_normalised_are_warned_of(tmp_path):
+    def stretched(path, tile):
+        write_tiff(path, (tile - tile.min()) / np.ptp(tile))
+
+    pattern = write_tiles(tmp_path / "h{x}_{y}.tif", hills(128, 64), (2, 1), False, stretched)
+    assert "tile-seam" in codes(load(pattern).findings)
+
+
+def test_a_missing_or_odd_tile_is_named(tmp_path):
+    pattern = write_tiles(tmp_path / "h_x{x}_y{y}.png", terrain(64, 64), (2, 2), False, digits=2)
+    write_png(tmp_path / "h_x00_y00.png", terrain(31, 32))
+    assert "Tile h_x00_y00.png is 31×32" in refusal("tile-size", header, pattern)
+    write_png(tmp_path / "h_x00_y00.png", np.zeros((32, 32), np.uint8))
+    assert "uint8" in refusal("tile-size", header, pattern)
+    (tmp_path / "h_x01_y01.png").unlink()
+    assert "h_x01_y01.png" in refusal("tile-missing", header, pattern)
+    (tmp_path / "h_x999999999_y999999999.png").touch()
+    assert "more" in refusal("tile-missing", header, pattern)
+    refusal("file-case", header, tmp_path / "H_x{x}_y{y}.png")
+    refusal("file-missing", header, tmp_path / "other_x{x}_y{y}.png")
+
+
+def test_the_limit_holds_for_the_whole_set(tmp_path):
+    for x in range(2):
+        write_png(tmp_path / f"h{x}.png", terrain(), claimed_size=(20000, 65))
+    refusal("too-large", header, tmp_path / "h{x}.png")
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_masks_may_be_tiled(tmp_path, shared):
+    mask = np.dstack([terrain(64 + shared, 32 + shared, seed) >> 8 for seed in range(4)]).astype(np.uint8)
+    pattern = write_tiles(tmp_path / "m{x}_{y}.png", mask, (2, 1), shared)
+    assert read_image_header(pattern).size == (64 + shared, 32 + shared)
+    assert np.array_equal(load_image(pattern), mask)
+
+
+def test_tile_numbers_keep_their_palette_indices(tmp_path):
+    numbers = np.random.default_rng(1).integers(0, 4, (8, 8), np.uint8)
+    palette = [(9, 0, 0), (0, 90, 0), (0, 0, 200), (5, 5, 5)]
+    pattern = write_tiles(
+        tmp_path / "m{x}_{y}.png", numbers, (2, 2), False, lambda p, t: write_png(p, t, 2, palette)
+    )
+    assert np.array_equal(load_numbers(pattern), numbers)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("upward", [False, True])
+def test_an_island_is_not_turned_inside_out(tmp_path, shared, upward):
+    side = 64 + shared
+    dome = np.maximum(0, 0.8 - np.hypot(*np.mgrid[-1 : 1 : side * 1j, -1.1 : 0.9 : side * 1j] + 0.1))
+    values = (dome * terrain(side, side)).astype(np.uint16)
+    pattern = write_tiles(tmp_path / "h{x}_{y}.png", values, (2, 2), shared, upward=upward)
+    assert np.array_equal(load(pattern).values, values)
+
+
+def test_a_mask_with_hard_edges_and_a_frame_keeps_its_order(tmp_path):
+    for painted in (np.s_[8:32, 8:50], np.s_[1:20, 1:63]):
+        mask = np.zeros((64, 64, 1), np.uint8)
+        mask[painted] = 255
+        assert np.array_equal(load_image(write_tiles(tmp_path / "m{x}_{y}.png", mask, (2, 2), False)), mask)
