@@ -36,7 +36,7 @@ class _Seam(NamedTuple):
         """Level ground, such as the sea around an island, meets either way and speaks for neither."""
         if not self.swapped_step or self.swapped_gap > 2 * self.swapped_step:
             return False
-        return not self.step or self.gap > _JUMP * self.step or self.gap > self.swapped_gap == 0
+        return not self.step or self.gap > 3 * self.step or self.gap > self.swapped_gap == 0
 
 
 def open_tiles(
@@ -148,11 +148,11 @@ def _arrangement(
     seams = _seam_reader(grid)
     if flipped is None and len(grid) > 1:
         down = seams(0)
-        flipped = sum(seam.wants_swap() for seam in down) > len(down) / 2
+        flipped = _runs_upward(down)
         if flipped:
             message = (
-                f"The borders between the rows of {pattern.name} jump, "
-                "and meet if the rows run the other way, "
+                f"The borders between the rows of {pattern.name} "
+                "carry the ground on only if the rows run the other way, "
                 "so the tiles with the highest y were put at the top."
             )
             fix = "For a heightmap, set flip_tile_rows = true to confirm this, or false to keep the order."
@@ -170,6 +170,13 @@ def _arrangement(
         )
         remarks.guess(message, "Set shared_borders to say otherwise.", pattern, shared_borders=shared)
     return shared, bool(flipped)
+
+
+def _runs_upward(seams: list[_Seam]) -> bool:
+    """Whether enough seams speak for reversing the rows, and more than speak against it."""
+    upward = sum(seam.wants_swap() for seam in seams)
+    downward = sum(_Seam(*seam[2:], *seam[:2]).wants_swap() for seam in seams)
+    return upward > downward and 3 * upward >= len(seams)
 
 
 def _seam_reader(grid: Grid) -> Callable[[int], list[_Seam]]:
