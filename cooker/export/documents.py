@@ -1,0 +1,40 @@
+"""What every exported JSON document starts with, and its bytes."""
+
+from typing import Any
+
+import msgspec
+
+from cooker import __version__
+from cooker.package.component import Component
+from cooker.package.contents import Contents
+
+Json = dict[str, Any]
+
+GENERATOR = "terrain-cooker"
+
+
+def document(package: Contents, body: Json) -> bytes:
+    """UTF-8 JSON: the terrain's name, layout and place in the world, then `body`."""
+    grid, space = package.grid, package.space
+    head = {
+        "generator": f"{GENERATOR} {__version__}",
+        "name": package.manifest.name,
+        "platform": package.manifest.platform,
+        "size": package.layout.size,
+        "layout": {"section_quads": grid.section_quads, "sections": grid.sections},
+        "component_counts": package.component_counts,
+        "cell_size": space.cell_size,
+        "origin": space.origin,
+        "height_scale": space.height_scale,
+        "height_offset": space.height_offset,
+    }
+    return msgspec.json.format(msgspec.json.encode(head | body), indent=1) + b"\n"
+
+
+def corner(part: Component) -> tuple[float, float]:
+    """A component's least x and z, in world metres."""
+    space, quads = part.package.space, part.package.grid.component_quads
+    return (
+        space.origin[0] + part.x * quads * space.cell_size[0],
+        space.origin[1] + part.z * quads * space.cell_size[1],
+    )

@@ -1,0 +1,29 @@
+"""File names that hold users' text, and are plain, distinct names on Windows, macOS and Linux."""
+
+import re
+
+from cooker.package.component import Component
+from cooker.package.contents import Contents
+
+_MOST_BYTES = 64
+
+
+def _word(text: str) -> str:
+    """Letters, digits, _ and - only. Never a whole name: alone, it could be one that Windows reserves."""
+    word = re.sub(r"[^\w-]+", "_", text).strip("_-")
+    return word.encode()[:_MOST_BYTES].decode(errors="ignore") or "unnamed"
+
+
+def terrain_stem(package: Contents) -> str:
+    """Such as island_pc."""
+    return f"{_word(package.manifest.name)}_{_word(package.manifest.platform)}"
+
+
+def layer_stem(package: Contents, layer: int) -> str:
+    """Such as 03_rock. The number keeps apart names that a file system takes for one."""
+    return f"{layer:02}_{_word(package.layer_names[layer])}"
+
+
+def component_stem(part: Component) -> str:
+    """Such as x3_z4."""
+    return f"x{part.x}_z{part.z}"

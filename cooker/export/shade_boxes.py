@@ -1,0 +1,135 @@
+"""Axis-aligned boxes over the shaded ground, for engines that darken things with trigger volumes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cooker.export.documents import document
+from cooker.export.options import Options
+from cooker.export.pictures import seamless_mips
+from cooker.export.rectangles import choose_rectangles
+from cooker.package.component import Component
+from cooker.package.format import Kind
+from cooker.package.reader import Package
+from cooker.terrain.arrays import Array
+from cooker.terrain.layout import merge_sections
+
+GRID_SIDE = 512  # the most cells a side on which boxes are chosen
+FIGURES = ("box_count", "ground_shaded", "shade_covered", "lit_covered")
+
+_HALF_LIT = 128
+
+
+@dataclass(frozen=True)
+class _Census:
+    """The finest light map's texels, each shared one once, counted in a coarser grid of cells."""
+
+    shaded: Array  # [z, x]
+    lit: Array
+    x_edges: Array  # of the cells, in components: halfway between two texels, or at the terrain's rim
+    z_edges: Array
+
+
+def shade_boxes_file(package: Package, options: Options) -> bytes:
+    if not (package.terrain["light_texels"] and package.terrain["shade_cells"]):
+        raise package.lacks("baked light", "Add a [lighting] table to the project and cook again.")
+    census = _count_texels(package)
+    rectangles = choose_rectangles(census.shaded - census.lit, options.max_boxes)
+    covered = np.zeros(census.shaded.shape, bool)
+    footprints = np.zeros((len(rectangles), 2, 2))  # [box, least or greatest, x or z], in components
+    for footprint, (rows, columns) in zip(footprints, rectangles, strict=True):
+        covered[rows, columns] = True
+        footprint[:, 0] = census.x_edges[[columns.start, columns.stop]]
+        footprint[:, 1] = census.z_edges[[rows.start, rows.stop]]
+    space = package.space
+    ground = space.origin + footprints * package.grid.component_quads * np.array(space.cell_size)
+    boxes = np.insert(ground, 1, _height_spans(package, footprints), axis=2)
+    shaded, lit = int(census.shaded.sum()), int(census.lit.sum())
+    body = {
+        "sun_direction": package.terrain["sun_direction"].tolist(),
+        "box_count": len(boxes),
+        "ground_shaded": shaded / (shaded + lit),
+        "shade_covered": int(census.shaded[covered].sum()) / shaded if shaded else 1.0,
+        "lit_covered": int(census.lit[covered].sum()) / lit if lit else 0.0,
+        "boxes": [{"min": least, "max": greatest} for least, greatest in boxes.tolist()],
+    }
+    return document(package, body)
+
+
+def _count_texels(package: Package) -> _Census:
+    sections, mip = package.grid.sections, seamless_mips(package, Kind.LIGHT)[0]
+    texels = int(package.terrain["light_texels"]) >> mip
+    gaps = sections * (texels - 1)  # between texels, a component side
+    # Along one side of a component's image: each texel's place, and whether it repeats the one before.
+    section, within = np.divmod(np.arange(sections * texels), texels)
+    places, repeats = section * (texels - 1) + within, within == 0
+
+    edges, sizes, sorters = [], [], []
+    for count in package.component_counts:
+        step = -(-(count * gaps + 1) // GRID_SIDE)
+        bounds = np.append(np.arange(0, count * gaps + 1, step), count * gaps + 1)
+        edges.append(np.clip(bounds - 0.5, 0, count * gaps) / gaps)
+        sizes.append(np.diff(bounds))
+        sorters.append([_sorter(places + k * gaps, repeats, step) for k in range(count)])
+    shaded = np.zeros((len(sizes[1]), len(sizes[0])), np.int64)
+    for part in package.components():
+        (columns, across), (rows, down) = sorters[0][part.x], sorters[1][part.z]
+        dark = (part.light(mip)[..., 0] < _HALF_LIT).astype(np.float32)
+        shaded[rows, columns] += (down @ dark @ across.T).astype(np.int64)
+    return _Census(shaded, np.outer(sizes[1], sizes[0]) - shaded, *edges)
+
+
+def _sorter(places: Array, repeats: Array, step: int) -> tuple[slice, Array]:
+    """The cells that a component's texels fall in along one axis, and a 0/1 matrix [cell, texel]."""
+    cells = places // step
+    counts = ~repeats | (np.arange(len(places)) + places == 0)  # the terrain's very first repeats nothing
+    matrix = (np.arange(cells[0], cells[-1] + 1)[:, None] == cells) & counts
+    return slice(cells[0], cells[-1] + 1), matrix.astype(np.float32)
+
+
+def _height_spans(package: Package, footprints: Array) -> Array:
+    """Metres [box, 2]: from the lowest ground in each footprint to the top of its shadow.
+
+    A box also reaches its highest ground, so that all the ground that counts as covered is inside it.
+    """
+    spans = np.tile([np.inf, -np.inf], (len(footprints), 1))
+    for part in package.components():
+        local = np.clip(footprints - (part.x, part.z), 0, 1)
+        touching = np.flatnonzero((local[:, 0] < local[:, 1]).all(axis=1))
+        if len(touching):
+            windows, probes = local[touching], part.shade_heights()
+            for box, window, (low, high) in zip(touching, windows, _ground_spans(part, windows), strict=True):
+                spans[box] = min(spans[box, 0], low), max(spans[box, 1], high, _highest(probes, window))
+    # Flat ground in a shadow of no height would give a box with no inside.
+    spans[:, 1] = np.maximum(spans[:, 1], spans[:, 0] + float(package.terrain["shade_softness"]))
+    return spans
+
+
+def _is_whole(windows: Array) -> bool:
+    return bool((windows[..., 1, :] - windows[..., 0, :] == 1).all())
+
+
+def _ground_spans(part: Component, windows: Array) -> Array:
+    """Metres [window, 2]: the least and greatest vertex of the finest quads under each window."""
+    package = part.package
+    lod = package.lods[0]
+    if _is_whole(windows):  # most of a huge terrain's heights need no decoding
+        table = package.grid_table(Kind.SECTIONS, lod)[part.section_cells]
+        return package.space.metres(np.tile([table["low"].min(), table["high"].max()], (len(windows), 1)))
+    heights = merge_sections(part.heights(lod), package.grid.sections)
+    starts = np.floor(windows[:, 0] * (len(heights) - 1)).astype(int)
+    stops = np.ceil(windows[:, 1] * (len(heights) - 1)).astype(int) + 1
+    under = [heights[z0:z1, x0:x1] for (x0, z0), (x1, z1) in zip(starts, stops, strict=True)]
+    return package.space.metres(np.array([(one.min(), one.max()) for one in under]))
+
+
+def _highest(probes: Array, window: Array) -> float:
+    """The greatest bilinear sample of probes [z, x] within a window, given in fractions of their extent."""
+    if _is_whole(window):
+        return float(probes.max())
+    places = np.arange(len(probes))
+    across, down = (
+        np.maximum(0, 1 - np.abs(np.clip(places, *limits)[:, None] - places))
+        for limits in window.T * places[-1]
+    )
+    return float((down @ probes @ across.T).max())
