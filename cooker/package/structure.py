@@ -29,8 +29,8 @@ from cooker.terrain.layout import (
 )
 from cooker.terrain.maps import last_section_mip
 
-_COLOR = [Format.RGBA8, *(one for one in Format if one >= Format.BC1 and one != Format.BC5)]
-_FORMATS = {
+_COLOR: list[Format] = [Format.RGBA8, *(one for one in Format if one >= Format.BC1 and one != Format.BC5)]
+_FORMATS: dict[Kind, list[Format]] = {
     **{kind: [Format.RECORDS] for kind in TABLES},
     **{kind: [Format.RGBA8] for kind in (Kind.GRID, Kind.GRID_LODS, Kind.WEIGHTS)},
     **{kind: [Format.RG8] for kind in (Kind.NORMALS, Kind.LIGHT)},
@@ -111,7 +111,12 @@ class _Checker:
         self.require(0 < layout.component_count <= MAX_COMPONENTS and max(layout.size) <= MAX_SIDE, what)
         steps = np.append(terrain["cell_size"], terrain["height_scale"])
         self.require((steps > 1e-15) & (steps < 1e15), what)
-        places = [*terrain["origin"], terrain["height_offset"], terrain["far_distance"], *terrain["sun_direction"]]
+        places = [
+            *terrain["origin"],
+            terrain["height_offset"],
+            terrain["far_distance"],
+            *terrain["sun_direction"],
+        ]
         self.require([abs(float(place)) < 1e15 for place in places], what)
         self.require(terrain["geometry"] <= max(Geometry) and terrain["material"] <= max(Material), what)
         self.require(terrain["index_bytes"] in (2, 4), what)
@@ -121,7 +126,9 @@ class _Checker:
         self.require((terrain["paint_texels"] > 0) == (contents.material != Material.NONE), what)
         self.require(len(contents.table(Kind.DEVICES)) > 0, "it has no device")
         levels = np.append(contents.table(Kind.DEVICES)["first_lod"], terrain["first_lod"])
-        self.require((levels >= terrain["first_lod"]) & (levels < grid.lod_count), "a device's bias is impossible")
+        self.require(
+            (levels >= terrain["first_lod"]) & (levels < grid.lod_count), "a device's bias is impossible"
+        )
         for kind, field in TEXEL_FIELDS.items():
             texels, mip = int(terrain[field]), FINEST_LEVEL_FIELDS[kind]
             self.require(texels != 1 and texels.bit_count() <= 1, what)
@@ -146,6 +153,9 @@ class _Checker:
         lods = contents.table(Kind.LODS)
         for field in ("morph_start", "morph_end", "max_error", "collision_gap"):
             self.require(np.isfinite(lods[field]), "a LOD's distances are not numbers")
+        for lod in contents.lods:
+            errors = contents.grid_table(Kind.SECTIONS, lod)["error"]
+            self.require(np.isfinite(errors), f"a section's error at LOD {lod} is not a number")
         layers, components = contents.table(Kind.LAYERS), contents.table(Kind.COMPONENTS)
         what = "a table refers to a layer or material that does not exist"
         self.require((0 < len(layers) <= MAX_LAYERS) == (contents.material != Material.NONE), what)
@@ -157,7 +167,12 @@ class _Checker:
         self.require(components["weight_textures"] <= MAX_SLOTS // 4, what)
         tiles, splats = contents.table(Kind.TILES), contents.table(Kind.SPLATS)
         self.require(np.append(tiles["base_layer"], splats["layer"]) < len(layers), what)
-        self.require(tiles["first_splat"].astype(np.int64) + tiles["splat_count"] <= len(splats), what)
+        ends = np.cumsum(np.append(0, tiles["splat_count"]), dtype=np.int64)
+        starts = np.append(tiles["first_splat"], len(splats))
+        self.require(starts == ends, "its tiles' lists of splats overlap or leave gaps")
+        if contents.material != Material.SPLATS:
+            channels = np.maximum(1, 4 * components["weight_textures"])
+            self.require(np.bitwise_count(components["layer_mask"]) <= channels, "a layer has no weights")
 
     def chains(self) -> None:
         contents = self.contents
@@ -171,23 +186,34 @@ class _Checker:
             self._chain(kind, every[: len(every) * (geometry == contents.geometry)], contents.lods, sides)
         self._chain(Kind.INDICES, np.append(every[components["has_holes"] > 0], whole), contents.lods, None)
         indices = contents.records_of(Kind.INDICES)
-        self.require(indices["format"] == _FORMATS[Kind.INDICES][int(terrain["index_bytes"]) // 4], "wrong indices")
-        self.require((indices["width"] == 6) & (indices["lod_count"] == 1), "an index buffer has the wrong shape")
+        self.require(
+            indices["format"] == _FORMATS[Kind.INDICES][int(terrain["index_bytes"]) // 4], "wrong indices"
+        )
+        self.require(
+            (indices["width"] == 6) & (indices["lod_count"] == 1), "an index buffer has the wrong shape"
+        )
         self.require(indices["height"] < sides[indices["first_lod"]] ** 2, "an index buffer is too long")
         for kind, field in TEXEL_FIELDS.items():
             side = int(terrain[field]) * grid.sections
             owners = every[: len(every) * (side > 0)]
             if kind == Kind.WEIGHTS:
-                owners = (every[:, None] + np.arange(4))[np.arange(4) < components["weight_textures"][:, None]]
+                owners = (every[:, None] + np.arange(4))[
+                    np.arange(4) < components["weight_textures"][:, None]
+                ]
             mips = range(int(terrain[FINEST_LEVEL_FIELDS[kind]]), side.bit_length())
             self._chain(kind, owners, mips, side >> np.arange(17))
         collision = 0 if contents.collision_lod is None else grid.quads(contents.collision_lod)
         for kind, cells in ((Kind.COLLISION, collision), (Kind.SHADE, int(terrain["shade_cells"]))):
-            self._chain(kind, every[: len(every) * (cells > 0)], range(1), np.full(17, grid.sections * cells + 1))
+            self._chain(
+                kind, every[: len(every) * (cells > 0)], range(1), np.full(17, grid.sections * cells + 1)
+            )
 
     def _chain(self, kind: Kind, owners: Array, levels: range, sides: Array | None) -> None:
         """Each owner (component << 16 | index), and no other, has every one of `levels` once."""
-        records, what = self.contents.records_of(kind), f"its {kind_name(kind)} chunks do not match its layout"
+        records, what = (
+            self.contents.records_of(kind),
+            f"its {kind_name(kind)} chunks do not match its layout",
+        )
         names = records["component"].astype(np.int64) << 16 | records["index"]
         starts = np.diff(names, prepend=-1) != 0
         self.require(np.array_equal(names[starts], owners), what)
@@ -214,6 +240,7 @@ class _Checker:
             records = contents.records_of(kind)
             self.require(np.maximum(records["width"], records["height"]) <= MAX_TEXTURE_SIDE, what)
             self.require((records["height"] > 0) & (records["component"] == WHOLE_TERRAIN), what)
+            self.require(np.unique(records["index"]).tolist() == list(indices), what)
             top = int(contents.terrain["paint_mip"]) * (kind == Kind.ALPHA_ATLAS)
             for index in indices:
                 record = contents.find(kind, index=index, lod=top)
@@ -226,9 +253,13 @@ class _Checker:
         alpha = pages[Kind.ALPHA_ATLAS]
         self.require(alpha["cell_texels"] == contents.terrain["paint_texels"], what)
         self.require(splats["page"] < len(alpha), what)
-        self.require(splats["cell"] < (alpha["columns"].astype(np.int64) * alpha["rows"])[splats["page"]], what)
+        self.require(
+            splats["cell"] < (alpha["columns"].astype(np.int64) * alpha["rows"])[splats["page"]], what
+        )
         self.require(np.isfinite(splats["rectangle"]), what)
-        self.require(contents.material != Material.SPLATS or layers["page"].max() < len(pages[Kind.COLOR_ATLAS]), what)
+        self.require(
+            contents.material != Material.SPLATS or layers["page"].max() < len(pages[Kind.COLOR_ATLAS]), what
+        )
 
 
 def check_structure(contents: Contents, first_offset: int, file_bytes: int) -> None:
