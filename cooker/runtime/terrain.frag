@@ -1,0 +1,306 @@
+// The terrain's fragment shader, in GLSL ES 1.00 and 3.00. It takes the same #version line and
+// TERRAIN_* defines as terrain.vert. To light the ground your own way, define TERRAIN_NO_MAIN and
+// append a main() that calls terrain_ground().
+
+#if __VERSION__ >= 300
+#define VARYING in
+#define SAMPLE texture
+#define SAMPLE_MIP textureLod
+#define TWO_CHANNELS rg
+#else
+#ifdef TERRAIN_ATLAS_MIPS
+#extension GL_OES_standard_derivatives : require
+#extension GL_EXT_shader_texture_lod : require
+#endif
+#define VARYING varying
+#define SAMPLE texture2D
+#define SAMPLE_MIP texture2DLodEXT
+#define TWO_CHANNELS ra  // LUMINANCE_ALPHA
+#define terrain_pixel gl_FragColor
+#endif
+
+#if defined(TERRAIN_HEIGHT_MIPS) || defined(TERRAIN_HEIGHT_SHEET)
+#define HEIGHT_TEXTURE
+#endif
+
+// Coordinates take highp where there is any, and are kept small enough for mediump where there is not.
+#if __VERSION__ >= 300 || defined(GL_FRAGMENT_PRECISION_HIGH)
+#define FINE highp
+#else
+#define FINE mediump
+#endif
+
+precision mediump float;
+precision mediump sampler2D;
+
+#if __VERSION__ >= 300
+out vec4 terrain_pixel;
+#endif
+
+VARYING FINE vec4 v_normal_paint_uv;
+VARYING FINE vec4 v_light_far_uv;
+VARYING FINE vec4 v_section;
+VARYING FINE vec4 v_layers_01;
+VARYING vec4 v_haze_fade;
+
+uniform vec3 u_sun_direction;  // toward the sun
+uniform vec3 u_sun_color;      // these three in linear light
+uniform vec3 u_sky_color;
+uniform vec3 u_haze_color;
+
+struct Ground {
+    vec3 color;      // unlit, in linear light
+    float coverage;  // this pass's share of the pixel
+    vec3 normal;
+    vec2 light;      // sun visibility, ambient light
+};
+
+// Within 1.4 8-bit steps of the sRGB curve, and it spares three pow() for each texture read.
+vec3 to_linear(vec3 srgb) {
+    return srgb * (0.04734 + srgb * (0.54901 + srgb * 0.40365));
+}
+
+vec3 texel_color(vec4 texel) {
+#ifdef TERRAIN_DECODE_SRGB
+    return to_linear(texel.rgb);
+#else
+    return texel.rgb;
+#endif
+}
+
+// ---- Normals ----
+
+#if !defined(HEIGHT_TEXTURE) || defined(TERRAIN_NORMAL_MAP)
+uniform sampler2D u_normals;
+
+vec2 stored_normal() {
+    return SAMPLE(u_normals, v_normal_paint_uv.xy).TWO_CHANNELS;
+}
+#elif defined(TERRAIN_HEIGHT_MIPS)
+uniform highp sampler2D u_heights;
+
+vec2 stored_normal() {
+    return texture(u_heights, v_normal_paint_uv.xy).ba;
+}
+#else
+uniform highp sampler2D u_heights;
+uniform highp ivec4 u_height_levels[8];
+uniform ivec2 u_height_lods;  // the first and last LOD in u_heights
+flat in highp vec2 v_section_index;
+
+vec2 lod_normal(int lod) {
+    highp vec4 level = vec4(u_height_levels[lod]);
+    highp vec2 texel = level.xy + v_section_index * (level.w + 1.0) + 0.5 + clamp(v_section.xy, 0.0, 1.0) * level.w;
+    return textureLod(u_heights, texel / vec2(textureSize(u_heights, 0)), 0.0).ba;
+}
+
+// These LODs are no mip chain, so the two that suit the pixel's size are blended here.
+vec2 stored_normal() {
+    highp vec2 quads = v_section.xy * float(u_height_levels[u_height_lods.x].w);
+    highp float across = length(dFdx(quads)), down = length(dFdy(quads));
+    float steps = log2(max(max(min(across, down), 0.25 * max(across, down)), 1.0));
+    int lod = min(u_height_lods.x + int(steps), u_height_lods.y);
+    return mix(lod_normal(lod), lod_normal(min(lod + 1, u_height_lods.y)), fract(steps));
+}
+#endif
+
+// ---- Materials: each gives paint(), the colour and coverage of one pass ----
+
+#if defined(TERRAIN_FAR) || defined(TERRAIN_FADE)
+uniform sampler2D u_far_color;
+
+vec3 far_color() {
+    return texel_color(SAMPLE(u_far_color, v_light_far_uv.zw));
+}
+#endif
+
+#if defined(TERRAIN_FAR)
+vec4 paint(inout vec3 normal) {
+    return vec4(far_color(), 1.0);
+}
+
+#elif defined(TERRAIN_WEIGHTS) && defined(HEIGHT_TEXTURE)
+uniform sampler2D u_weights[4];
+uniform mediump sampler2DArray u_layer_colors;
+uniform int u_slot_count;
+uniform highp vec3 u_layer_uv[16];
+uniform vec2 u_layer_slices[16];  // each slot's slice of u_layer_colors, and of u_layer_normals or else -1
+#ifdef TERRAIN_DETAIL_NORMALS
+uniform mediump sampler2DArray u_layer_normals;
+#endif
+
+mat4 slot_weights() {
+    mat4 weights = mat4(0.0);
+    weights[0] = texture(u_weights[0], v_normal_paint_uv.zw);
+    if (u_slot_count > 4) weights[1] = texture(u_weights[1], v_normal_paint_uv.zw);
+    if (u_slot_count > 8) weights[2] = texture(u_weights[2], v_normal_paint_uv.zw);
+    if (u_slot_count > 12) weights[3] = texture(u_weights[3], v_normal_paint_uv.zw);
+    return weights;
+}
+
+vec4 paint(inout vec3 normal) {
+    mat4 weights = slot_weights();
+    highp vec2 across = dFdx(v_layers_01.xy), down = dFdy(v_layers_01.xy);
+    vec3 color = vec3(0.0);
+    vec2 tilt = vec2(0.0);
+    for (int slot = 0; slot < u_slot_count; slot++) {
+        float weight = weights[slot >> 2][slot & 3];
+        if (weight == 0.0) continue;
+        highp float scale = u_layer_uv[slot].z;
+        highp vec2 uv = v_layers_01.xy * scale + u_layer_uv[slot].xy;
+        vec2 slices = u_layer_slices[slot];
+        color += weight * texel_color(textureGrad(u_layer_colors, vec3(uv, slices.x), across * scale, down * scale));
+#ifdef TERRAIN_DETAIL_NORMALS
+        if (slices.y < 0.0) continue;
+        tilt += weight * (textureGrad(u_layer_normals, vec3(uv, slices.y), across * scale, down * scale).rg * 2.0 - 1.0);
+#endif
+    }
+#ifdef TERRAIN_DETAIL_NORMALS
+    tilt *= 1.0 - clamp(v_haze_fade.w, 0.0, 1.0);
+    vec3 east = normalize(vec3(normal.y + 0.001, -normal.x, 0.0));
+    normal = normalize(east * tilt.x + cross(normal, east) * tilt.y + normal * sqrt(max(1.0 - dot(tilt, tilt), 0.01)));
+#endif
+    return vec4(color, 1.0);
+}
+
+#elif defined(TERRAIN_WEIGHTS)
+uniform sampler2D u_weights[1];
+uniform sampler2D u_layer_colors[4];
+VARYING FINE vec4 v_layers_23;
+
+vec4 paint(inout vec3 normal) {
+    vec4 weights = SAMPLE(u_weights[0], v_normal_paint_uv.zw);
+    vec3 color = weights.r * texel_color(SAMPLE(u_layer_colors[0], v_layers_01.xy))
+               + weights.g * texel_color(SAMPLE(u_layer_colors[1], v_layers_01.zw))
+               + weights.b * texel_color(SAMPLE(u_layer_colors[2], v_layers_23.xy))
+               + weights.a * texel_color(SAMPLE(u_layer_colors[3], v_layers_23.zw));
+    float coverage = dot(weights, vec4(1.0));
+    return vec4(color / max(coverage, 0.001), coverage);
+}
+
+#elif defined(TERRAIN_MONOCHROME)
+uniform sampler2D u_weights[1];
+uniform sampler2D u_monochrome;
+uniform vec3 u_tints[4];  // sRGB
+
+vec4 paint(inout vec3 normal) {
+    vec4 weights = SAMPLE(u_weights[0], v_normal_paint_uv.zw);
+    vec4 greys = SAMPLE(u_monochrome, v_layers_01.xy);
+    vec3 color = weights.r * to_linear(u_tints[0] * greys.r) + weights.g * to_linear(u_tints[1] * greys.g)
+               + weights.b * to_linear(u_tints[2] * greys.b) + weights.a * to_linear(u_tints[3] * greys.a);
+    return vec4(color, 1.0);
+}
+
+#elif defined(TERRAIN_SPLATS)
+uniform sampler2D u_color_atlas;
+uniform sampler2D u_alpha_atlas;
+uniform FINE vec4 u_color_rectangle;  // the layer's rectangle
+uniform FINE vec4 u_alpha_cell;       // the cell's outer corner and its size, in UV; all 0 for a base
+uniform float u_alpha_texels;         // a cell side, at the finest loaded mip
+
+// Pages repeat, so their upper half is reached from below 0, where mediump is twice as fine.
+FINE vec2 atlas_uv(FINE vec2 corner, FINE vec2 offset) {
+    return (corner - step(0.5, corner)) + offset;
+}
+
+// Alpha cells have no gutters: each mip is read between the centres of its own first and last texel.
+FINE vec2 alpha_uv(FINE float texels) {
+    FINE vec2 within = (0.5 + clamp(v_section.xy, 0.0, 1.0) * (texels - 1.0)) / texels;
+    return atlas_uv(u_alpha_cell.xy, within * u_alpha_cell.zw);
+}
+
+FINE vec2 color_uv() {
+    return atlas_uv(u_color_rectangle.xy, fract(v_layers_01.xy) * (u_color_rectangle.zw - u_color_rectangle.xy));
+}
+
+#ifdef TERRAIN_ATLAS_MIPS
+uniform vec2 u_color_mips;  // texels a repeat, and last_clean_mip, both counted at the finest loaded mip
+uniform vec3 u_tints[1];    // the layer's mean colour, sRGB
+
+float mip_for(FINE vec2 uv, float texels) {
+    return log2(max(max(length(dFdx(uv) * texels), length(dFdy(uv) * texels)), 1.0));
+}
+
+float splat_alpha() {
+    float mip = min(mip_for(v_section.xy, u_alpha_texels), log2(u_alpha_texels) - 1.0);
+    if (u_alpha_cell.z == 0.0) return 1.0;
+    float finer = floor(mip);
+    float texels = floor(u_alpha_texels * exp2(-finer) + 0.5);
+    return mix(SAMPLE_MIP(u_alpha_atlas, alpha_uv(texels), finer).r,
+               SAMPLE_MIP(u_alpha_atlas, alpha_uv(texels * 0.5), finer + 1.0).r, mip - finer);
+}
+
+// The mip comes from the unwrapped coordinate, which does not jump where the texture repeats.
+// Mips past the last clean one hold other cells, so the layer's mean colour stands in for them.
+vec3 splat_color() {
+    float mip = mip_for(v_layers_01.xy, u_color_mips.x);
+    vec3 color = texel_color(SAMPLE_MIP(u_color_atlas, color_uv(), min(mip, u_color_mips.y)));
+    return mix(color, to_linear(u_tints[0]), clamp((mip - u_color_mips.y - 1.0) / 3.0, 0.0, 1.0));
+}
+#else
+float splat_alpha() {
+    return u_alpha_cell.z == 0.0 ? 1.0 : SAMPLE(u_alpha_atlas, alpha_uv(u_alpha_texels)).r;
+}
+
+vec3 splat_color() {
+    return texel_color(SAMPLE(u_color_atlas, color_uv()));
+}
+#endif
+
+vec4 paint(inout vec3 normal) {
+    return vec4(splat_color(), splat_alpha());
+}
+
+#else
+// No layers: green lowland, dry upland and pale summits, with rock on the slopes.
+vec4 paint(inout vec3 normal) {
+    vec3 color = mix(vec3(0.13, 0.22, 0.08), vec3(0.36, 0.31, 0.16), smoothstep(0.05, 0.6, v_layers_01.x));
+    color = mix(color, vec3(0.58, 0.56, 0.52), smoothstep(0.6, 1.0, v_layers_01.x));
+    return vec4(mix(vec3(0.25, 0.22, 0.20), color, smoothstep(0.62, 0.88, normal.y)), 1.0);
+}
+#endif
+
+// ---- Light ----
+
+#ifdef TERRAIN_LIGHT
+uniform sampler2D u_light;
+#endif
+
+Ground terrain_ground() {
+    vec2 slope = (stored_normal() * 255.0 - 128.0) / 127.0;
+    vec3 normal = vec3(slope.x, sqrt(max(1.0 - dot(slope, slope), 0.0)), slope.y);
+    vec4 painted = paint(normal);
+#ifdef TERRAIN_FADE
+    painted.rgb = mix(painted.rgb, far_color(), clamp(v_haze_fade.w, 0.0, 1.0));
+#endif
+#ifdef TERRAIN_LIGHT
+    vec2 light = SAMPLE(u_light, v_light_far_uv.xy).TWO_CHANNELS;
+#else
+    vec2 light = vec2(1.0);
+#endif
+    return Ground(painted.rgb, painted.a, normal, light);
+}
+
+// Sun, sky and haze, in linear light.
+vec3 terrain_lit(Ground ground) {
+    vec3 sun = u_sun_color * (max(dot(ground.normal, u_sun_direction), 0.0) * ground.light.x);
+    vec3 sky = u_sky_color * ((0.6 + 0.4 * ground.normal.y) * ground.light.y);
+    return mix(u_haze_color, ground.color * (sun + sky), exp(-dot(v_haze_fade.xyz, v_haze_fade.xyz)));
+}
+
+// What the target takes. It is premultiplied by coverage, so that passes add up to the whole pixel.
+vec4 terrain_output(vec3 color, float coverage) {
+#ifdef TERRAIN_ENCODE_SRGB
+    vec3 excess = max(color - 0.75, 0.0);  // rolled off, or sunlit snow would clip to flat white
+    color += excess * (0.25 / (excess + 0.25) - 1.0);
+    color = min(color * 12.92, 1.055 * pow(max(color, 0.0031308), vec3(1.0 / 2.4)) - 0.055);
+#endif
+    return vec4(color * coverage, coverage);
+}
+
+#ifndef TERRAIN_NO_MAIN
+void main() {
+    Ground ground = terrain_ground();
+    terrain_pixel = terrain_output(terrain_lit(ground), ground.coverage);
+}
+#endif

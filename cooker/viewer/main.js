@@ -1,0 +1,40 @@
+// Starts the previewer, and starts it over when the package is cooked again.
+
+import { showProblem } from "./panel.js";
+import { Terrain } from "./terrain.js";
+import { Viewer } from "./viewer.js";
+
+const POLL_MILLISECONDS = 700;
+
+async function fetchJson(path) {
+  const response = await fetch(path, { cache: "no-cache" });
+  if (!response.ok) throw new Error(`${path} did not load: the server answered ${response.status}.`);
+  return response.json();
+}
+
+async function watch(viewer) {
+  const gone = { revision: viewer.terrain.revision, problem: "`cooker view` has stopped, so this page no longer updates." };
+  const { revision, problem } = await fetchJson("status.json").catch(() => gone);
+  if (revision !== viewer.terrain.revision && !problem) return viewer.reload();
+  if (problem !== viewer.fileProblem) {
+    viewer.fileProblem = problem;
+    viewer.requestFrame();
+  }
+  setTimeout(watch, POLL_MILLISECONDS, viewer);
+}
+
+async function start() {
+  const [description, shaders] = await Promise.all(["terrain.json", "shaders.json"].map(fetchJson));
+  const canvas = document.getElementById("canvas");
+  const viewer = new Viewer(canvas, new Terrain(description), shaders);
+  // Phones take the context from a page in the background. It comes back only if the loss is acknowledged.
+  canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
+  canvas.addEventListener("webglcontextrestored", () => viewer.reload());
+  if (description.live) setTimeout(watch, POLL_MILLISECONDS, viewer);
+  return viewer;
+}
+
+showProblem(null);
+addEventListener("error", (event) => showProblem(event.error?.message ?? event.message));
+window.previewer = start();
+window.previewer.catch((error) => showProblem(error.message));

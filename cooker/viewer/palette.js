@@ -1,0 +1,14 @@
+// The colours that the views and their legends share, as sRGB from 0 to 1.
+
+export const LOD_COLORS = [
+  [0.95, 0.35, 0.3], [0.98, 0.68, 0.22], [0.55, 0.83, 0.3], [0.2, 0.76, 0.74],
+  [0.3, 0.52, 0.96], [0.68, 0.44, 0.94], [0.95, 0.5, 0.76], [0.86, 0.86, 0.86],
+];
+export const COMPONENT_BOUNDS = [1, 0.82, 0.15];
+export const SECTION_BOUNDS = [0.35, 0.95, 1];
+
+/** Hues a golden angle apart, so that the first few differ most. */
+export function materialColor(number) {
+  const hue = 0.3 + number * 0.382;
+  return [0, 1, 2].map((channel) => 0.64 + 0.32 * Math.cos(2 * Math.PI * (hue - channel / 3)));
+}

@@ -1,0 +1,50 @@
+"""The previewer's files. `cooker view` serves them, and `export --as web` writes them."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from cooker.package.reader import Package
+from cooker.runtime.files import SHADER_SUFFIXES, package_files
+from cooker.viewer.batches import Batch, encode_batch, plan_batches
+from cooker.viewer.description import batch_path, describe
+
+DESCRIPTION_PATH = "terrain.json"
+
+
+def page_files() -> dict[str, bytes]:
+    """The files that are the same for every package."""
+    # As JSON, since some web servers give out no file whose extension they do not know.
+    shaders = {
+        name: source.decode()
+        for package in ("cooker.runtime", "cooker.viewer")
+        for name, source in package_files(package, SHADER_SUFFIXES).items()
+    }
+    page = package_files("cooker.viewer", (".html", ".css", ".js"))
+    return page | {"shaders.json": msgspec.json.encode(shaders)}
+
+
+class PackageFiles:
+    """The files that depend on one revision of a package. It keeps no hold on the package."""
+
+    def __init__(self, package: Package, *, live: bool) -> None:
+        batches = plan_batches(package)
+        self.description = msgspec.json.encode(describe(package, batches, live=live))
+        self.batches: dict[str, tuple[Batch, bool]] = {
+            batch_path(number, plain=plain): (batch, plain)
+            for number, batch in enumerate(batches)
+            for plain in ((False, True) if batch.block_format else (False,))
+        }
+
+    def read(self, package: Package, path: str) -> bytes:
+        batch, plain = self.batches[path]
+        return encode_batch(package, batch, plain=plain)
+
+
+def site_files(package: Package) -> Iterator[tuple[str, bytes]]:
+    """The whole static previewer, a file at a time, as (relative POSIX path, content)."""
+    files = PackageFiles(package, live=False)
+    for path in files.batches:
+        yield path, files.read(package, path)
+    yield DESCRIPTION_PATH, files.description
+    yield from page_files().items()
