@@ -88,3 +88,11 @@ def unwritable(target: Path, problem: OSError) -> CookError:
         "Choose another place with -o, or make room, grant access and close any program that holds the file.",
         target,
     )
+
+
+def refuse_to_replace(target: Path, inputs: Iterable[Path]) -> None:
+    """Raise CookError if `target` is one of a command's own inputs."""
+    for source in inputs:
+        with suppress(OSError):
+            if target.samefile(source):
+                raise failure("output-exists", f"{target} is an input of this command.", "Choose another output.", target)

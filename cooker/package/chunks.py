@@ -19,7 +19,7 @@ class Chunks:
     """Records in the order of their bytes in `data`, coarse to fine, with offsets into it."""
 
     records: Array
-    data: bytes
+    data: bytes | memoryview
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ class Spooled:
     """Chunks whose bytes are in memory, or at an offset in the spool's file."""
 
     records: Array
-    place: bytes | int
+    place: bytes | memoryview | int
 
 
 class Spool:
@@ -50,7 +50,7 @@ class Spool:
             return Spooled(chunks.records, offset)
 
     def read(self, part: Spooled, start: int, length: int) -> bytes | memoryview:
-        if isinstance(part.place, bytes):
+        if not isinstance(part.place, int):
             return memoryview(part.place)[start : start + length]
         with self._lock:
             assert self._file is not None

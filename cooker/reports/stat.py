@@ -144,24 +144,27 @@ class Scene:
         drawable = np.isin(records["kind"], list(FINEST_LEVEL_FIELDS)) & (finest < 255) & ~paint_unused
         return np.asarray(self.contents.loaded_by(self.device) & (shared | (drawable & reaches)))
 
-    def _eye_level_views(self) -> Iterator[tuple[Camera, _Draws]]:
+    def _eye_level_views(self, *lens: float) -> Iterator[tuple[Camera, _Draws]]:
         """From section corners, whose heights are the same at every LOD, in all directions."""
         corners = self.space.metres(self.contents.grid_table(Kind.CORNERS)["height"])
         rows, columns = (np.unique(np.linspace(0, side - 1, _SWEEP_PLACES).round()) for side in corners.shape)
         turns = np.arange(_SWEEP_HEADINGS) * 2 * np.pi / _SWEEP_HEADINGS
         headings = np.round(100 * np.column_stack([np.sin(turns), -np.cos(turns)]), 1).tolist()
-        planes = [Camera((0, 0, 0), (dx, 0, dz)).planes() for dx, dz in headings]
+        planes = [Camera((0, 0, 0), (dx, 0, dz), *lens).planes() for dx, dz in headings]
         for row in rows.astype(int):
             for column in columns.astype(int):
                 x, z = float(self.edges[0][column]), float(self.edges[1][row])
                 y = float(corners[row, column]) + EYE_METRES
                 standpoint = _Standpoint(self, (x, y, z), EYE_METRES)
                 for (dx, dz), frustum in zip(headings, planes, strict=True):
-                    yield Camera((x, y, z), (x + dx, y, z + dz)), standpoint.draws(frustum)
+                    yield Camera((x, y, z), (x + dx, y, z + dz), *lens), standpoint.draws(frustum)
 
-    def worst_views(self) -> tuple[ViewStats, ViewStats]:
-        """The eye-level view with the most triangles, and the one with the most draw calls."""
-        views = [(camera, draws.triangles, draws.calls) for camera, draws in self._eye_level_views()]
+    def worst_views(self, *lens: float) -> tuple[ViewStats, ViewStats]:
+        """The eye-level view with the most triangles, and the one with the most draw calls.
+
+        `lens` is the field of view and the aspect, if not the usual.
+        """
+        views = [(camera, draws.triangles, draws.calls) for camera, draws in self._eye_level_views(*lens)]
         by_triangles = max(views, key=lambda view: (view[1], view[2]))[0]
         by_calls = max(views, key=lambda view: (view[2], view[1]))[0]
         return self.stats(by_triangles, EYE_METRES), self.stats(by_calls, EYE_METRES)

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-Length = Annotated[float, Meta(ge=1e-6, le=1e8)]
+LEAST_LENGTH, MOST_LENGTH = 1e-6, 1e8
+Length = Annotated[float, Meta(ge=LEAST_LENGTH, le=MOST_LENGTH)]
 Metres = Annotated[float, Meta(ge=-1e8, le=1e8)]
 Count = Annotated[int, Meta(ge=1)]
 
@@ -13,8 +14,9 @@ class HeightmapSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """None means that the project does not say, so the file or a default settles it."""
 
     file: str | None = None
-    cell_size: Length | tuple[Length, Length] | None = None
-    world_size: Length | tuple[Length, Length] | None = None
+    # Not `Length | tuple`: msgspec 0.23 corrupts memory on a bounded number in a union with a tuple.
+    cell_size: float | tuple[Length, Length] | None = None
+    world_size: float | tuple[Length, Length] | None = None
     height_range: tuple[Metres, Metres] | None = None
     height_scale: Annotated[float, Meta(ge=1e-9, le=1e4)] | None = None
     height_offset: Metres | None = None

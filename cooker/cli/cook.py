@@ -1,0 +1,100 @@
+"""`cooker cook`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cooker.cli.options import ANY_PATH, count_line, print_for_ci, terrain_options, with_bias
+from cooker.cli.output import findings_document, print_findings, print_json, say, tell
+from cooker.reports.text import columns, printable
+
+if TYPE_CHECKING:
+    from cooker.pipeline.cook import Outcome
+    from cooker.pipeline.runner import Progress
+
+
+@click.command("cook")
+@terrain_options
+@click.option("-o", "--output", type=ANY_PATH, default="cooked", metavar="DIR", help="Default: cooked.")
+@click.option("--cache", "cache_folder", type=ANY_PATH, metavar="DIR", help="Default: COOKER_CACHE, or the user's own.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+@click.option("--cache-size", envvar="COOKER_CACHE_SIZE", default="8 GiB", metavar="SIZE", help="Default: 8 GiB.")
+@click.option("--explain", is_flag=True, help="Say why jobs missed the cache.")
+@click.option("--timings", is_flag=True, help="Show the time by stage.")
+@click.option("--watch", is_flag=True, help="Cook again whenever the project or a source changes.")
+@click.option("--scheduler", metavar="ADDRESS", help="Send jobs to a Dask cluster; `local` starts one.")
+def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path, **given: Any) -> None:
+    """Cook terrains into one package per platform.
+
+    A SOURCE is a project file, a bare heightmap, or a folder of projects.
+    """
+    from cooker.pipeline.cook import cook
+    from cooker.project.profiles import parse_size
+
+    if given["no_cache"] and given["cache_folder"]:
+        raise click.UsageError("--cache and --no-cache exclude each other.")
+    if (cache_bytes := parse_size(given["cache_size"])) is None:
+        raise click.BadParameter('Give a size such as "20 GiB".', param_hint="--cache-size")
+
+    def once() -> "Outcome":
+        with _progress_bar() as progress:
+            outcome = cook(
+                sources,
+                platforms,
+                output,
+                settings=with_bias(given["settings"], given["mobile_lod_bias"]),
+                cache=False if given["no_cache"] else given["cache_folder"] or True,
+                cache_bytes=cache_bytes,
+                progress=progress,
+                check=False,
+                **{key: given[key] for key in ("threads", "scheduler", "strict", "explain")},
+            )
+        _print(outcome, "json" if given["as_json"] else given["rendering"], given["timings"])
+        return outcome
+
+    if given["watch"]:
+        from cooker.pipeline.watch import watch
+
+        watch(list(sources), once, lambda: tell("Watching for changes; Ctrl-C stops."))
+    elif not once().ok:
+        click.get_current_context().exit(1)
+
+
+@contextmanager
+def _progress_bar() -> "Iterator[Progress | None]":
+    if not click.get_text_stream("stderr").isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    parts = progress.TextColumn("{task.description}", markup=False), progress.BarColumn(), progress.MofNCompleteColumn()
+    with progress.Progress(*parts, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Planning")
+        yield lambda doing, done, total: bar.update(task, description=printable(doing), completed=done, total=total)
+
+
+def _print(outcome: "Outcome", rendering: str, timings: bool) -> None:
+    from cooker.reports.summary import report_lines
+
+    tally = outcome.tally
+    print_findings(outcome.findings)
+    print_for_ci(outcome, rendering)
+    if rendering == "json":
+        document = {"packages": outcome.packages, **findings_document(outcome.findings)}
+        document["cache"] = {"hits": tally.hits, "misses": tally.misses}
+        if timings:
+            document["timings"] = {"stages": dict(tally.stage_seconds), "jobs": dict(tally.job_seconds)}
+        print_json(document)
+    elif rendering == "text":
+        for report in outcome.packages:
+            say("", *report_lines(report))
+    if timings:
+        rows = [[name, f"{seconds:.3f} s"] for name, seconds in tally.stage_seconds.items()]
+        rows += [[f"  {name} jobs, over all threads", f"{seconds:.3f} s"] for name, seconds in tally.job_seconds.items()]
+        tell("", *columns([["stage", "time"], *rows]))
+    count = len(outcome.packages)
+    tell("", f"{count} package{'s' * (count != 1)}, {count_line(outcome)}; {tally.misses} jobs run, {tally.hits} from the cache.")

@@ -1,0 +1,98 @@
+"""Options that several commands share, and how a run's findings are printed."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from cooker.cli.output import WANTS_JSON, json_option, say
+
+if TYPE_CHECKING:
+    from cooker.pipeline.cook import Outcome
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# Files are checked where they are read, so that a missing one is a finding and not a usage error.
+ANY_PATH = click.Path(path_type=Path, readable=False)
+
+
+def _parse_settings(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    import tomllib
+
+    settings = {}
+    for pair in pairs:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals or not all(key.split(".")):
+            raise click.BadParameter(f'"{pair}" is not KEY=VALUE, such as heightmap.fit=crop.')
+        try:
+            settings[key] = tomllib.loads(f"value = {text}")["value"]
+        except (ValueError, RecursionError):
+            settings[key] = text
+    return settings
+
+
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_parse_settings,
+    help="Override a project key, such as heightmap.fit=crop.",
+)
+
+
+def _remember_format(context: click.Context, _: click.Parameter, name: str) -> str:
+    if name == "json":
+        context.meta[WANTS_JSON] = True
+    return name
+
+
+def terrain_options(command: Command) -> Command:
+    """What `cook` and `validate` both take."""
+    options = (
+        click.argument("sources", nargs=-1, required=True, type=ANY_PATH, metavar="SOURCE..."),
+        click.option(
+            "-p",
+            "--platform",
+            "platforms",
+            multiple=True,
+            metavar="PLATFORM",
+            help="A built-in name or a profile's .toml file; may repeat. Default: the project's targets, or all four.",
+        ),
+        click.option("--mobile-lod-bias", type=click.IntRange(0, 255), metavar="N", help="Top LODs to drop on mobile."),
+        set_option,
+        click.option("--strict", is_flag=True, help="Fail on warnings too, save those that a project lists in `allow`."),
+        click.option(
+            "--format",
+            "rendering",
+            type=click.Choice(["text", "json", "junit", "github"]),
+            default="text",
+            callback=_remember_format,
+            help="What goes to stdout.",
+        ),
+        json_option,
+        click.option("-j", "--jobs", "threads", type=click.IntRange(1, 1024), metavar="N", help="Threads. Default: one a core."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def with_bias(settings: dict[str, Any], bias: int | None) -> dict[str, Any]:
+    return settings if bias is None else {**settings, "mobile_lod_bias": bias}
+
+
+def print_for_ci(outcome: "Outcome", rendering: str) -> None:
+    if rendering in ("junit", "github"):
+        from cooker.reports.annotations import github_lines, junit_xml
+
+        if rendering == "junit":
+            click.echo(junit_xml(outcome.findings, outcome.checked))
+        elif lines := github_lines(outcome.findings):
+            say(*lines)
+
+
+def count_line(outcome: "Outcome") -> str:
+    counts = {word: sum(one.severity == word for one in outcome.findings) for word in ("error", "warning")}
+    return ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())

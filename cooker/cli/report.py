@@ -1,0 +1,47 @@
+"""`cooker report`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from cooker.cli.options import ANY_PATH
+from cooker.cli.output import findings_document, json_option, print_findings, print_json, say, tell
+from cooker.findings import CookError, Finding
+
+
+@click.command("report")
+@click.argument("paths", nargs=-1, required=True, type=ANY_PATH, metavar="PACKAGE...")
+@click.option("--html", type=ANY_PATH, metavar="FILE", help="Also write one self-contained page.")
+@json_option
+def command(paths: tuple[Path, ...], html: Path | None, as_json: bool) -> None:
+    """Show packages' sizes, memory, triangles and errors."""
+    from cooker.atomic import refuse_to_replace, write_file
+    from cooker.package.reader import open_package
+    from cooker.reports.summary import report_lines, summarize
+
+    packages = []
+    findings: list[Finding] = []
+    with ExitStack() as stack:
+        for path in paths:
+            try:
+                package = stack.enter_context(open_package(path))
+                package.check_checksums()
+                packages.append(package)
+            except CookError as problem:
+                findings += problem.findings
+        reports = [summarize(package) for package in packages]
+        if html is not None and packages:
+            from cooker.reports.page import report_page
+
+            refuse_to_replace(html, paths)
+            write_file(html, report_page(packages).encode())
+            tell(f"Wrote {html}.")
+    print_findings(findings)
+    if as_json:
+        print_json({"packages": reports, **findings_document(findings)})
+    else:
+        for report in reports:
+            say(*report_lines(report, kinds=True), "")
+    if findings:
+        click.get_current_context().exit(1)

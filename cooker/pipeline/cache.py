@@ -1,0 +1,138 @@
+"""Job results on disk, by the digest of their inputs. Any number of cooks and machines may share the folder."""
+
+import json
+import os
+import re
+import sys
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cooker import atomic
+from cooker.findings import Finding, warning
+from cooker.package.chunks import Chunks
+from cooker.package.format import RECORD
+from cooker.pipeline.job import JobResult
+
+DEFAULT_BYTES = 8 << 30
+_ENTRY = re.compile(r"[0-9a-f]{64}\.cooked")  # nothing else in the folder is ours to delete
+_TRIM_TO = 0.9  # of the cap, which leaves room for the next cook
+
+
+def default_folder() -> Path:
+    if folder := os.environ.get("COOKER_CACHE"):
+        return Path(folder)
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local") / "terrain-cooker"
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Caches/terrain-cooker"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "terrain-cooker"
+
+
+@dataclass(frozen=True)
+class Entry:
+    used: float
+    size_bytes: int
+    path: str
+
+
+class Cache:
+    def __init__(self, folder: Path | None = None, max_bytes: int = DEFAULT_BYTES) -> None:
+        self.folder = folder or default_folder()
+        self.max_bytes = max_bytes
+        self._scratch = self.folder / "writing"
+        self._written = 0
+        self._problem: OSError | None = None
+
+    def _path(self, key: bytes) -> Path:
+        return self.folder / key.hex()[0] / f"{key.hex()}.cooked"
+
+    def read(self, key: bytes) -> memoryview | None:
+        """An entry's bytes. One that is missing or damaged, or that lies under another's name, is None."""
+        path = self._path(key)
+        try:
+            data = memoryview(path.read_bytes())
+        except OSError:
+            return None
+        if data[:4] != zlib.crc32(data[4:], zlib.crc32(key)).to_bytes(4, "little"):
+            return None
+        with suppress(OSError):
+            os.utime(path)  # its age is that of its last use
+        return data[4:]
+
+    def write(self, key: bytes, pieces: Sequence[bytes | memoryview]) -> None:
+        checksum = zlib.crc32(key)
+        for piece in pieces:
+            checksum = zlib.crc32(piece, checksum)
+        path = self._path(key)
+        try:
+            for folder in (self._scratch, path.parent):
+                folder.mkdir(parents=True, exist_ok=True)
+            with atomic.replacing(path, [checksum.to_bytes(4, "little"), *pieces], scratch=self._scratch, durable=False):
+                pass
+        except OSError as problem:
+            # Windows refuses to replace an entry that another cook is reading; that entry is as good as ours.
+            if not (isinstance(problem, PermissionError) and sys.platform == "win32" and path.exists()):
+                self._problem = problem
+        self._written += sum(map(len, pieces))
+
+    def get(self, key: bytes) -> JobResult | None:
+        data = self.read(key)
+        if data is None:
+            return None
+        try:
+            start = 4 + int.from_bytes(data[:4], "little")
+            arrays = {}
+            for name, dtype, shape in json.loads(bytes(data[4:start])):
+                array = np.frombuffer(data, dtype or RECORD, int(np.prod(shape)), start).reshape(shape)
+                arrays[name], start = array.copy(), start + array.nbytes
+            return JobResult(Chunks(arrays.pop(""), data[start:]), arrays)
+        except (ValueError, TypeError, KeyError):
+            return None
+
+    def put(self, key: bytes, result: JobResult) -> None:
+        arrays = {"": result.chunks.records, **result.facts}
+        index = json.dumps([(name, name and array.dtype.str, array.shape) for name, array in arrays.items()]).encode()
+        self.write(key, [len(index).to_bytes(4, "little"), index, *(array.tobytes() for array in arrays.values()), result.chunks.data])
+
+    def entries(self) -> list[Entry]:
+        """Oldest first."""
+        found = []
+        for fan in (self.folder / digit for digit in "0123456789abcdef"):
+            with suppress(OSError), os.scandir(fan) as listing:
+                for item in listing:
+                    with suppress(OSError):
+                        if _ENTRY.fullmatch(item.name):
+                            found.append(Entry(item.stat().st_mtime, item.stat().st_size, item.path))
+        return sorted(found, key=lambda entry: entry.used)
+
+    def trim(self, max_bytes: int) -> list[Entry]:
+        """Delete the oldest entries until the rest fit, and what killed cooks left. Returns the deleted."""
+        atomic.sweep(self._scratch)
+        entries, deleted = self.entries(), []
+        total = sum(entry.size_bytes for entry in entries)
+        goal = max_bytes * _TRIM_TO if total > max_bytes else total
+        for entry in entries:
+            if total <= goal and max_bytes:
+                break
+            with suppress(OSError):
+                Path(entry.path).unlink()
+                deleted.append(entry)
+            total -= entry.size_bytes
+        return deleted
+
+    def settle(self) -> list[Finding]:
+        """After a terrain's cook: keep to the cap, and say if entries could not be written."""
+        if self._written:
+            self.trim(self.max_bytes)
+        else:
+            atomic.sweep(self._scratch)
+        problem, self._problem, self._written = self._problem, None, 0
+        if problem is None:
+            return []
+        message = f"The cache {self.folder} cannot be written ({problem.strerror}), so the next cook will be no faster."
+        return [warning("cache-unwritable", message, "Choose another with --cache, or pass --no-cache.", self.folder)]

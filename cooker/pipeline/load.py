@@ -1,0 +1,165 @@
+"""Load: decoding a plan's sources."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from cooker.findings import CookError, Finding, failure, note, warning
+from cooker.project.images import in_role, layer_role
+from cooker.project.plan import Plan, bounds_faults
+from cooker.project.schema import LayerSettings
+from cooker.sources import images
+from cooker.sources.diagnosis import diagnose
+from cooker.sources.heightmap import Heightmap, load_heightmap
+from cooker.sources.raster import Remarks
+from cooker.sources.scaling import scale_for_values
+from cooker.surface.farfield import NormalAxes, guess_normal_axes
+from cooker.terrain.arrays import Array, Bytes, Heights
+from cooker.terrain.layout import Space
+
+T = TypeVar("T")
+_GUESS_SAMPLES = 256
+
+
+@dataclass(frozen=True)
+class LayerImages:
+    texture: Array  # [h, w, 3]
+    mask: Array | None  # [z, x]
+    normal: Array | None
+
+
+@dataclass(frozen=True)
+class Sources:
+    """All that the sources say, decoded and not yet fitted."""
+
+    heights: Heights
+    space: Space
+    layers: tuple[LayerImages, ...]
+    holes: Array | None
+    bases: Bytes | None  # a layer number for each tile
+    color_map: Array | None
+    normal_map: Array | None
+    normal_axes: NormalAxes
+
+
+def load_sources(plan: Plan, threads: int, findings: list[Finding]) -> Sources:
+    """Adds warnings and notes to `findings`. Raises CookError with the errors of all files."""
+    with ThreadPoolExecutor(threads) as pool:
+        return _Loader(plan, pool, findings).load()
+
+
+class _Loader:
+    def __init__(self, plan: Plan, pool: ThreadPoolExecutor, findings: list[Finding]) -> None:
+        self.plan, self.pool, self.findings = plan, pool, findings
+        self.errors: list[Finding] = []
+        self.decoded: dict[str, Future[Array]] = {}
+
+    def load(self) -> Sources:
+        project, material = self.plan.project, self.plan.project.material
+        pending = self.pool.submit(self._heightmap)
+        named = [file for layer in project.layers for file in (layer.mask, layer.texture, layer.normal)]
+        for file in dict.fromkeys([material.color_map, material.normal_map, project.heightmap.holes, *named]):
+            if file is not None:
+                self.decoded[file] = self.pool.submit(images.load_image, Path(file))
+        heightmap = self._attempt(pending.result)
+        space = None if heightmap is None else self._space(heightmap)
+        layers = tuple(self._layer(layer) for layer in project.layers)
+        holes = self._mask("heightmap.holes", project.heightmap.holes, None)
+        bases = self._attempt(partial(in_role, "material.base_map", self._bases))
+        color_map = self._colors("material.color_map", material.color_map)
+        normal_map = self._colors("material.normal_map", material.normal_map)
+        if self.errors or heightmap is None or space is None:
+            raise CookError(*self.errors)
+        axes = material.normal_map_axes or ("opengl" if normal_map is None else self._axes(normal_map, heightmap.values))
+        return Sources(heightmap.values, space, layers, holes, bases, color_map, normal_map, axes)
+
+    def _attempt(self, action: Callable[[], T]) -> T | None:
+        try:
+            return action()
+        except CookError as problem:
+            self.errors += problem.findings
+            return None
+
+    def _heightmap(self) -> Heightmap:
+        settings, (across, down) = self.plan.project.heightmap, self.plan.fitting.source_size
+        if settings.file is None:
+            return self._flat(across, down)
+        heightmap = load_heightmap(Path(settings.file), settings)
+        if heightmap.values.shape != (down, across):
+            raise failure("file-unreadable", f"{settings.file} changed while it was read.", "Cook again.", settings.file)
+        return heightmap
+
+    def _flat(self, across: int, down: int) -> Heightmap:
+        """Ground at 0 m, or as near as the height range allows."""
+        scale = scale_for_values(self.plan.source, self.plan.project.heightmap, Remarks())
+        value = min(65535, max(0, round(-scale.offset / scale.step)))
+        return Heightmap(np.broadcast_to(np.uint16(value), (down, across)), scale.step, scale.offset, value, value)
+
+    def _space(self, heightmap: Heightmap) -> Space:
+        plan, (x, y, z) = self.plan, self.plan.project.origin
+        space = Space(plan.cell_size, heightmap.height_scale, heightmap.height_offset + y, (x, z))
+        self.findings += heightmap.findings
+        if (file := plan.project.heightmap.file) is not None:
+            own_cells = plan.cell_size[0] / plan.fitting.stretch(0), plan.cell_size[1] / plan.fitting.stretch(1)
+            self.findings += diagnose(heightmap, own_cells, Path(file))
+        ends = np.array([heightmap.low, heightmap.high])
+        if plan.project.heightmap.fit == "crop":
+            kept = heightmap.values[: plan.layout.size[1], : plan.layout.size[0]]
+            ends = np.array([kept.min(), kept.max()])
+        low, high = space.metres(ends).tolist()
+        wide, deep = ((side - 1) * cell for side, cell in zip(plan.layout.size, plan.cell_size, strict=True))
+        message = f"{plan.name} is {wide:,.6g} m × {deep:,.6g} m, with heights from {low:.3f} m to {high:.3f} m (a span of {high - low:.3f} m)."
+        self.findings.append(note("extent", message, file=plan.source))
+        self.errors += bounds_faults(plan.project, 1, low, high, plan.source)
+        return space
+
+    def _colors(self, role: str, file: str | None) -> Array | None:
+        image = None if file is None else self._attempt(partial(in_role, role, self.decoded[file].result))
+        return None if image is None else images.color_channels(image)
+
+    def _mask(self, role: str, file: str | None, channel: str | None) -> Array | None:
+        if file is None:
+            return None
+        return self._attempt(partial(in_role, role, lambda: images.pick_channel(self.decoded[file].result(), channel, Path(file))))
+
+    def _layer(self, layer: LayerSettings) -> LayerImages:
+        texture = self._colors(layer_role(layer.name, "texture"), layer.texture)
+        if texture is None:
+            texture = np.rint(np.array([[layer.tint or (0.5, 0.5, 0.5)]]) * 255).astype(np.uint8)
+        mask = self._mask(layer_role(layer.name, "mask"), layer.mask, layer.channel)
+        if mask is not None:
+            mask = mask[:: -1 if layer.flip_z else 1, :: -1 if layer.flip_x else 1]
+            full = np.iinfo(mask.dtype).max
+            if mask[::16, ::16].min() == full and mask.min() == full:
+                where = f"channel {layer.channel} of {layer.mask}" if layer.channel else layer.mask
+                message = f"{layer_role(layer.name, 'mask')}, {where}, is {full} everywhere."
+                fix = "If that is just an opaque alpha, choose another channel. For a ground layer, remove its mask."
+                self.findings.append(warning("mask-opaque", message, fix, layer.mask))
+        return LayerImages(texture, mask, self._colors(layer_role(layer.name, "normal map"), layer.normal))
+
+    def _bases(self) -> Bytes | None:
+        file, count = self.plan.project.material.base_map, len(self.plan.project.layers)
+        if file is None:
+            return None
+        numbers = images.load_numbers(Path(file))
+        if numbers.max() >= count:
+            z, x = np.argwhere(numbers >= count)[0]
+            message = f"Pixel {x},{z} of {file} is {numbers[z, x]}, but the layers are numbered 0 to {count - 1}."
+            raise failure("layer-unknown", message, "Paint layer numbers, not colours, or add the layer.", file)
+        spare = [(0, max(0, want - has)) for want, has in zip(self.plan.layout.section_counts[::-1], numbers.shape, strict=True)]
+        across, down = self.plan.layout.section_counts
+        return np.pad(numbers, spare, mode="edge")[:down, :across].astype(np.uint8)
+
+    def _axes(self, normal_map: Array, heights: Heights) -> NormalAxes:
+        along = np.linspace(0, 1, _GUESS_SAMPLES)
+        (rows, columns), (z, x) = ([np.rint(along * (side - 1)).astype(int) for side in image.shape[:2]] for image in (normal_map, heights))
+        fall = heights[np.ix_(np.maximum(z - 1, 0), x)].astype(np.float64) - heights[np.ix_(np.minimum(z + 1, z[-1]), x)]
+        axes = guess_normal_axes(normal_map[np.ix_(rows, columns)], fall)
+        file = self.plan.project.material.normal_map
+        self.findings.append(note("guess", f'{file}: took normal_map_axes = "{axes}".', "Set it under [material] to override.", file))
+        return axes

@@ -1,0 +1,122 @@
+"""Checks of a project's layers and maps, from their files' headers alone."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from cooker.findings import CookError, Finding, error, warning
+from cooker.project.schema import Project
+from cooker.project.sizing import by
+from cooker.project.tables import suggestion
+from cooker.project.target import name_faults
+from cooker.sources.images import ImageHeader, check_channel, read_image_header
+from cooker.terrain.layout import MAX_LAYERS, Layout, Pair
+
+T = TypeVar("T")
+_ASPECT_TOLERANCE = 0.02
+
+
+def layer_role(name: str, key: str) -> str:
+    return f'The {key} of layer "{name}"'
+
+
+def in_role(role: str, action: Callable[[], T]) -> T:
+    """Run `action`; an error that it raises then says which layer or setting named the file."""
+    try:
+        return action()
+    except CookError as problem:
+        raise CookError(*(replace(one, message=f"{role}: {one.message}") for one in problem.findings)) from None
+
+
+class ImageChecks:
+    """Gathers findings, the files that were looked at, and the longest side of each layer's textures."""
+
+    def __init__(self, project: Project, source: Path, files: list[Path]) -> None:
+        self.project, self.source, self.files = project, source, files
+        self.findings: list[Finding] = []
+        self.texture_sides = [1] * len(project.layers)
+        self._headers: dict[str, ImageHeader] = {}
+
+    def check(self, source_size: Pair | None, layout: Layout | None) -> None:
+        """The size and layout are None if they are at fault themselves."""
+        project, material = self.project, self.project.material
+        if len(project.layers) > MAX_LAYERS:
+            message = f"{self.source} has {len(project.layers)} layers, and the limit is {MAX_LAYERS}."
+            self.findings.append(error("too-large", message, "Merge some layers.", self.source))
+            return
+        self._names()
+        for number, layer in enumerate(project.layers):
+            for key, file in (("texture", layer.texture), ("normal map", layer.normal)):
+                if header := self._header(layer_role(layer.name, key), file):
+                    self.texture_sides[number] = max(self.texture_sides[number], *header.size)
+            self._overlay(layer_role(layer.name, "mask"), layer.mask, source_size, layer.channel)
+            if layer.channel is not None and layer.mask is None:
+                message = f'Layer "{layer.name}" has a channel but no mask.'
+                self.findings.append(error("setting-conflict", message, "Add its mask, or remove the channel.", self.source))
+            if layer.texture is None and layer.tint is None:
+                message = f'Layer "{layer.name}" has no texture, so it is drawn plain grey.'
+                self.findings.append(warning("layer-untextured", message, "Give it a texture or a tint.", self.source))
+        self._overlay("heightmap.holes", project.heightmap.holes, source_size)
+        self._overlay("material.color_map", material.color_map, source_size)
+        self._overlay("material.normal_map", material.normal_map, source_size, "b")
+        base = self._header("material.base_map", material.base_map)
+        if base and not project.layers:
+            message = f"{self.source} has a base_map but no layers."
+            self.findings.append(error("setting-conflict", message, "Add the [[layers]] that it numbers.", self.source))
+        if base and layout and source_size:
+            unpadded = tuple(-(-(side - 1) // layout.grid.section_quads) for side in source_size)
+            if base.size != layout.section_counts and (base.size != unpadded or project.heightmap.fit == "resample"):
+                message = f"{material.base_map} is {by(base.size)}, but the terrain has {by(layout.section_counts)} tiles."
+                self.findings.append(error("base-map-size", message, "Give it one pixel a tile.", material.base_map))
+
+    def _names(self) -> None:
+        layers, source = self.project.layers, self.source
+        names = [layer.name for layer in layers]
+        picked = self.project.material.mobile_layers or ()
+        for where, listed in (("[[layers]]", names), ("mobile_layers", picked)):
+            for name in (name for name, count in Counter(listed).items() if count > 1):
+                message = f'The layer "{name}" stands more than once in {where}.'
+                self.findings.append(error("layer-duplicate", message, "Rename or remove one.", source))
+        for name in (name for name in picked if name not in names):
+            fix = suggestion(name, names) if names else "Add it as one of the [[layers]]."
+            self.findings.append(error("layer-unknown", f'mobile_layers lists "{name}", which is no layer.', fix, source))
+        for layer in layers:
+            self.findings += name_faults("layer", layer.name, source)
+            if layer.physical_material is not None:
+                self.findings += name_faults("physical material", layer.physical_material, source)
+
+    def _header(self, role: str, file: str | None, channel: str | None = None) -> ImageHeader | None:
+        if file is None:
+            return None
+
+        def read() -> ImageHeader:
+            if file not in self._headers:
+                self.files.append(Path(file))
+                header = self._headers[file] = read_image_header(Path(file))
+                self.files += header.files
+                self.findings += header.findings
+            check_channel(self._headers[file], channel, Path(file))
+            return self._headers[file]
+
+        try:
+            return in_role(role, read)
+        except CookError as problem:
+            self.findings += problem.findings
+            return None
+
+    def _overlay(self, role: str, file: str | None, source_size: Pair | None, channel: str | None = None) -> None:
+        """An image that is stretched over the heightmap. Its pixels may count vertices or quads."""
+        header = self._header(role, file, channel)
+        if header is None or source_size is None or header.size == (1, 1):
+            return
+        ratios = (
+            max(1, header.size[0] - own) * (source_size[1] - ground) / max(1, header.size[1] - own) / (source_size[0] - ground)
+            for own in (0, 1)
+            for ground in (0, 1)
+        )
+        if all(abs(ratio - 1) > _ASPECT_TOLERANCE for ratio in ratios):
+            message = f"{role}, {file}, is {by(header.size)}, another aspect ratio than the terrain's {by(source_size)}."
+            fix = "It is stretched to fit. Export it over the same ground as the heightmap."
+            self.findings.append(warning("mask-aspect", message, fix, file))

@@ -1,0 +1,171 @@
+"""The plan: project, command line, profiles and the sources' headers, merged and checked once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cooker.findings import CODES, CookError, Finding, error, warning
+from cooker.project.images import ImageChecks
+from cooker.project.loading import load_project
+from cooker.project.profiles import DEFAULT_PLATFORMS, Profile, load_profile, overridden
+from cooker.project.schema import Project
+from cooker.project.sizing import settle_layout
+from cooker.project.tables import suggestion
+from cooker.project.target import Target, settle_target
+from cooker.sources.fitting import Fitting
+from cooker.sources.heightmap import read_header
+from cooker.sources.settings import LEAST_LENGTH, MOST_LENGTH
+from cooker.terrain.layout import Layout, Pair
+
+_SLACK_METRES = 1e-6
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: Path
+    name: str
+    project: Project
+    layout: Layout
+    fitting: Fitting
+    cell_size: tuple[float, float]  # of the fitted grid
+    targets: tuple[Target, ...]
+
+
+@dataclass
+class Planning:
+    """A plan, if the terrain can be cooked for any platform, and all that came up on the way."""
+
+    source: Path
+    plan: Plan | None = None
+    findings: list[Finding] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)  # that decide the result, found or not
+    platforms: list[str] = field(default_factory=list)  # all that were asked for
+    allow: tuple[str, ...] = ()
+
+    @contextmanager
+    def noting(self, platform: str | None = None) -> Iterator[None]:
+        """Keep the block's error as findings, and go on."""
+        try:
+            yield
+        except CookError as problem:
+            self.findings += [replace(finding, platform=platform) for finding in problem.findings]
+
+
+def make_plan(source: Path, platforms: Sequence[str] = (), settings: Mapping[str, Any] | None = None) -> Planning:
+    """Never raises CookError. With no `platforms`, the project's targets or the built-in four are taken."""
+    planning = Planning(source)
+    with planning.noting():
+        _plan(planning, load_project(source, settings or {}, planning.files), platforms)
+    return planning
+
+
+def _plan(planning: Planning, project: Project, platforms: Sequence[str]) -> None:
+    source, heightmap = planning.source, project.heightmap
+    planning.allow = project.allow
+    planning.findings += _project_faults(project, source)
+    profiles = _profiles(planning, project, platforms)
+    size, own_cell_size, layout = None, None, None
+    with planning.noting():
+        if heightmap.file is not None:
+            planning.files.append(Path(heightmap.file))
+            header = read_header(Path(heightmap.file), heightmap)
+            size, own_cell_size = header.size, header.cell_size
+            planning.files += header.files
+            planning.findings += header.findings
+        layout, notes = settle_layout(project, size, source)
+        planning.findings += notes
+        size = size or layout.size
+    images = ImageChecks(project, source, planning.files)
+    images.check(size, layout)
+    planning.findings += images.findings
+    if layout is None or size is None:
+        return
+    fitting = Fitting(size, layout.size, heightmap.fit == "resample")
+    cell_size = _cell_size(project, fitting, own_cell_size)
+    planning.findings += _layout_faults(project, layout, cell_size, source)
+    targets = []
+    for profile in profiles:
+        with planning.noting(profile.name):
+            targets.append(settle_target(profile, project, layout.grid, images.texture_sides, source))
+    if targets and not any(one.severity == "error" and one.platform is None for one in planning.findings):
+        name = project.name or source.stem.replace("{x}", "").replace("{y}", "")
+        planning.plan = Plan(source, name, project, layout, fitting, cell_size, tuple(targets))
+
+
+def _profiles(planning: Planning, project: Project, platforms: Sequence[str]) -> list[Profile]:
+    profiles, known = [], list(DEFAULT_PLATFORMS)
+    wanted = list(dict.fromkeys(platforms or project.targets or DEFAULT_PLATFORMS))
+    for spec in dict.fromkeys([*wanted, *(project.targets or ())]):
+        name = Path(spec).stem
+        with planning.noting(name):
+            profile = load_profile(spec, planning.files)
+            name = profile.name
+            if spec in wanted:
+                with planning.noting(name):
+                    profiles.append(overridden(profile, project.platforms.get(name, {}), planning.source))
+        known.append(name)
+        planning.platforms += [name] * (spec in wanted)
+    for name in (name for name in project.platforms if name not in known):
+        fix = f"{suggestion(name, dict.fromkeys(known))} A profile of your own must be listed in `targets`."
+        message = f"{planning.source}: [platforms.{name}] names no platform."
+        planning.findings.append(error("unknown-platform", message, fix, planning.source))
+    return profiles
+
+
+def _pair(value: float | tuple[float, float]) -> tuple[float, float]:
+    return value if isinstance(value, tuple) else (value, value)
+
+
+def _cell_size(project: Project, fitting: Fitting, own: tuple[float, float] | None) -> tuple[float, float]:
+    heightmap = project.heightmap
+    quads: Pair = fitting.source_size[0] - 1, fitting.source_size[1] - 1
+    if isinstance(heightmap.world_size, tuple):
+        x, z = heightmap.world_size[0] / quads[0], heightmap.world_size[1] / quads[1]
+    elif heightmap.world_size is not None:
+        x = z = heightmap.world_size / quads[0]
+    else:
+        x, z = _pair(heightmap.cell_size or own or 1.0)
+    return x * fitting.stretch(0), z * fitting.stretch(1)
+
+
+def _project_faults(project: Project, source: Path) -> Iterator[Finding]:
+    if project.heightmap.cell_size is not None and project.heightmap.world_size is not None:
+        yield error("setting-conflict", f"{source} sets both cell_size and world_size.", "Keep one of them.", source)
+    for key in ("cell_size", "world_size"):
+        length = getattr(project.heightmap, key)
+        if isinstance(length, float) and not LEAST_LENGTH <= length <= MOST_LENGTH:
+            fix = f"Give metres, from {LEAST_LENGTH:g} to {MOST_LENGTH:g}."
+            yield error("bad-value", f"{source}: heightmap.{key} cannot be {length:g}.", fix, source)
+    for code in (code for code in project.allow if code not in CODES):
+        yield error("bad-value", f'{source}: allow lists "{code}", which is no code.', suggestion(code, CODES), source)
+    if project.preset == "enfusion" and any(project.origin):
+        message = f"The origin is {list(project.origin)}, and Enfusion expects its terrain at 0,0,0."
+        yield warning("origin-not-zero", message, "Remove `origin`, and use height_offset to shift heights.", source)
+    if project.material.color_map is not None and not project.material.far_field:
+        message = f"{source} has a color_map, but far_field = false leaves colour maps out."
+        yield error("setting-conflict", message, "Remove one of them.", source)
+
+
+def _layout_faults(project: Project, layout: Layout, cell_size: tuple[float, float], source: Path) -> Iterator[Finding]:
+    last = layout.grid.lod_count - 1
+    if project.collision.enabled and project.collision.lod > last:
+        message = f"collision.lod is {project.collision.lod}, but the last LOD is {last}."
+        yield error("bad-value", message, f"Set it to {last} or less.", source)
+    for axis, side, cell in zip((0, 2), layout.size, cell_size, strict=True):
+        yield from bounds_faults(project, axis, project.origin[axis], project.origin[axis] + (side - 1) * cell, source)
+
+
+def bounds_faults(project: Project, axis: int, low: float, high: float, source: Path) -> Iterator[Finding]:
+    """`axis` is 0, 1 or 2 for x, y or z, along which the terrain runs from `low` to `high` metres."""
+    if project.world_bounds is None:
+        return
+    least, most = (corner[axis] for corner in project.world_bounds)
+    if low < least - _SLACK_METRES or high > most + _SLACK_METRES:
+        yield error(
+            "out-of-bounds",
+            f"Along {'xyz'[axis]} the terrain runs from {low:g} to {high:g} m, outside the world's {least:g} to {most:g} m.",
+            "Move its origin, make it smaller, or widen world_bounds.",
+            source,
+        )

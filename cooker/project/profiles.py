@@ -1,0 +1,134 @@
+"""Platforms: tables of settings, built in or a studio's own."""
+
+import re
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from cooker.findings import CookError, error, failure
+from cooker.project.loading import is_project_file
+from cooker.project.schema import Bias
+from cooker.project.tables import Table, convert, merged, parse_toml, read_toml, suggestion
+from cooker.sources.paths import locate
+from cooker.sources.settings import Count
+
+DEFAULT_PLATFORMS = ("pc", "android", "ios", "gles2")
+TextureSide = Literal[16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384]
+
+_SIZE = re.compile(r"\s*(\d{1,15}(?:\.\d+)?)\s*(?:([kmg])(i?))?b?\s*", re.IGNORECASE)
+
+
+class Budget(Struct, frozen=True):
+    package: Count | str | None = None
+    resident: Count | str | None = None
+    triangles: Count | None = None
+    draw_calls: Count | None = None
+    error_metres: Annotated[float, Meta(ge=0, le=1e8)] | None = None
+
+
+class DeviceSettings(Struct, frozen=True):
+    lod_bias: Bias = 0
+    texture_lod_bias: Bias = 0
+
+
+class Profile(Struct, frozen=True, kw_only=True):
+    name: Annotated[str, Meta(min_length=1)]
+    extends: str | None = None
+    description: str = ""
+    mobile: bool
+    geometry: Literal["textures", "buffers"]
+    index_bits: Literal[16, 32]
+    max_component_side: Count | None = None
+    lod_bias: Bias | None = None
+    texture_lod_bias: Bias = 0
+    full_resolution_normals: bool = False
+    material: Literal["weights", "monochrome", "splats"]
+    max_layers: Annotated[int, Meta(ge=1, le=16)]
+    detail_normals: bool = False
+    color_format: Literal["plain", "bc1", "bc7", "etc1", "etc2", "astc_4x4", "astc_6x6", "astc_8x8"]
+    max_texture_size: TextureSide
+    power_of_two: bool = False
+    texture_size: TextureSide = 1024
+    atlas_cell_size: TextureSide = 256
+    devices: dict[str, DeviceSettings] = {}
+    budget: Budget = Budget()
+    advisory: Budget = Budget()
+
+
+def parse_size(text: str) -> int | None:
+    """Bytes from such as "8 MiB" or "8.5MB"; None if it is no size."""
+    match = _SIZE.fullmatch(text)
+    if match is None:
+        return None
+    power = " kmg".index((match[2] or " ").lower())
+    return round(float(match[1]) * (1024 if match[3] else 1000) ** power)
+
+
+def limits(budget: Budget, key: str, file: Path | str) -> dict[str, float]:
+    """The figures that a budget sets, with sizes in bytes."""
+    figures: dict[str, float] = {}
+    for figure, value in msgspec.structs.asdict(budget).items():
+        number = parse_size(value) if isinstance(value, str) else value
+        if number is not None:
+            figures[figure] = number
+        elif value is not None:
+            fix = 'Give a size such as "8 MiB" or "12.5 MB", or a number of bytes.'
+            raise failure("bad-value", f'{file}: {key}.{figure} cannot be "{value}".', fix, file)
+    return figures
+
+
+def load_profile(spec: str, files: list[Path]) -> Profile:
+    """`spec` is a built-in name or the path of a TOML file. Each file is added to `files` before it is read."""
+    profile = convert(_profile_table(spec, files), Profile, spec)
+    for key in ("budget", "advisory"):
+        limits(getattr(profile, key), key, spec)
+    return profile
+
+
+def _profile_table(spec: str, files: list[Path], depth: int = 0) -> Table:
+    path = Path(spec)
+    if depth > 32:
+        raise failure("setting-conflict", f"{spec} extends itself, through its `extends`.", "Break the circle.", spec)
+    if is_project_file(path):
+        files.append(path)
+        table = read_toml(path)
+    elif spec in DEFAULT_PLATFORMS:
+        table = parse_toml((resources.files("cooker.platforms") / f"{spec}.toml").read_text("utf-8"), path)
+    else:
+        fix = f"{suggestion(spec, DEFAULT_PLATFORMS)} For a profile of your own, give the path of its .toml file."
+        raise failure("unknown-platform", f'There is no platform "{spec}".', fix)
+    table.setdefault("name", path.stem)
+    if not isinstance(table.get("extends"), str):
+        return table
+    parent = table.pop("extends")
+    if is_project_file(Path(parent)):
+        parent = str(locate(path.parent, parent))
+    return merged(_profile_table(parent, files, depth + 1), table)
+
+
+def overridden(profile: Profile, overrides: Table, source: Path) -> Profile:
+    """A profile with a project's [platforms.NAME] table over it."""
+    key = f"platforms.{profile.name}"
+    if fixed := sorted({"name", "extends"} & overrides.keys()):
+        fix = "Write a profile file for a new platform, and list it in `targets`."
+        raise failure("setting-conflict", f"{source}: a project cannot set {key}.{fixed[0]}.", fix, source)
+    result = convert(merged(msgspec.to_builtins(profile), overrides), Profile, source, f"{key}.")
+    before, after = limits(profile.budget, "budget", source), limits(result.budget, f"{key}.budget", source)
+    limits(result.advisory, f"{key}.advisory", source)
+    if loosened := [figure for figure in before if after[figure] > before[figure]]:
+        raise CookError(
+            *(
+                error(
+                    "budget-loosened",
+                    f"{source}: {key}.budget.{figure} is {getattr(result.budget, figure)}, "
+                    f"above the profile's {getattr(profile.budget, figure)}.",
+                    "A project may only tighten a budget. Lower it, or change the profile.",
+                    source,
+                )
+                for figure in loosened
+            )
+        )
+    return result

@@ -1,0 +1,89 @@
+"""The keys of a project file. None means that the project does not say."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from cooker.sources.settings import Count, HeightmapSettings, Length, Metres
+
+Bias = Annotated[int, Meta(ge=0, le=255)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Point = tuple[Metres, Metres, Metres]
+Texels = Literal[2, 4, 8, 16, 32, 64, 128, 256, 512]
+
+
+class LayoutSettings(Struct, frozen=True):
+    section_quads: Literal[7, 8, 15, 16, 31, 32, 63, 64, 127, 128, 255] | None = None
+    sections: Literal[1, 2, 4, 8, 16, 32] | None = None
+    lod_count: Count | None = None
+    lod_distance: Annotated[float, Meta(ge=1, le=1000)] = 1.0
+    components: tuple[Count, Count] | None = None
+
+
+class MaterialSettings(Struct, frozen=True):
+    mask_blend: Literal["weight", "alpha"] | None = None
+    overflow: Literal["error", "reduce"] = "error"
+    max_section_layers: Count | None = None
+    mobile_layers: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
+    alpha_size: Texels | None = None
+    base_map: str | None = None
+    far_field: bool = True
+    far_distance: Length | None = None
+    color_map: str | None = None
+    color_map_size: Texels | None = None
+    normal_map: str | None = None
+    normal_map_axes: Literal["opengl", "directx", "y-up"] | None = None
+
+
+class LayerSettings(Struct, frozen=True):
+    name: str
+    texture: str | None = None
+    mask: str | None = None
+    channel: str | None = None
+    uv_scale: Annotated[float, Meta(ge=1e-9, le=1e4)] = 0.25
+    physical_material: str | None = None
+    normal: str | None = None
+    tint: tuple[Share, Share, Share] | None = None
+    flip_x: bool = False
+    flip_z: bool = False
+
+
+class CollisionSettings(Struct, frozen=True):
+    enabled: bool = True
+    lod: Bias = 0
+
+
+class LightingSettings(Struct, frozen=True):
+    sun_azimuth: Annotated[float, Meta(ge=-360, le=360)] = 135.0
+    sun_elevation: Annotated[float, Meta(ge=0.01, le=90)] = 30.0
+    resolution: Texels | None = None
+    occlusion_cells: Annotated[int, Meta(ge=1, le=1024)] = 64
+    probe_resolution: Annotated[int, Meta(ge=1, le=255)] | None = None
+
+
+class Project(Struct, frozen=True):
+    name: Annotated[str, Meta(min_length=1)] | None = None
+    extends: str | None = None
+    preset: Literal["enfusion"] | None = None
+    targets: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
+    allow: tuple[str, ...] = ()
+    mobile_lod_bias: Bias = 0
+    origin: Point = (0.0, 0.0, 0.0)
+    world_bounds: tuple[Point, Point] | None = None
+    heightmap: HeightmapSettings = HeightmapSettings()
+    layout: LayoutSettings = LayoutSettings()
+    material: MaterialSettings = MaterialSettings()
+    layers: tuple[LayerSettings, ...] = ()
+    collision: CollisionSettings = CollisionSettings()
+    lighting: LightingSettings | None = None
+    platforms: dict[str, dict[str, Any]] = {}
+
+
+# What a preset sets, beneath everything that the project says.
+PRESETS: dict[str, dict[str, Any]] = {
+    "enfusion": {
+        "heightmap": {"height_scale": 0.03125},
+        "layout": {"section_quads": 32, "sections": 4, "lod_count": 5},
+        "material": {"max_section_layers": 5},
+    }
+}

@@ -1,0 +1,56 @@
+"""Findings for CI systems: JUnit XML and GitHub's workflow commands."""
+
+from collections.abc import Sequence
+from xml.etree import ElementTree
+
+from cooker.findings import Finding
+from cooker.reports.text import printable
+
+_GITHUB_LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
+
+
+def _line(finding: Finding) -> str:
+    return printable(f"{finding.severity} [{finding.code}]: {finding.message} {finding.fix}".strip())
+
+
+def junit_xml(findings: Sequence[Finding], checked: dict[str, list[str]]) -> str:
+    """A suite for each source and a case for each of its platforms. ASCII, so that any code page carries it."""
+    root = ElementTree.Element("testsuites", name="cooker")
+    loose = [None] if any(one.source is None and one.severity == "error" for one in findings) else []
+    for source in (*checked, *loose):
+        own = [finding for finding in findings if finding.source == source]
+        name = printable(source or "cooker")
+        suite = ElementTree.SubElement(root, "testsuite", name=name)
+        platforms = dict.fromkeys([*checked.get(source or "", []), *(one.platform for one in own if one.platform)])
+        for platform in platforms or ["project"]:
+            case = ElementTree.SubElement(suite, "testcase", classname=name, name=printable(platform))
+            applying = [one for one in own if one.platform in (None, platform)]
+            if errors := [one for one in applying if one.severity == "error"]:
+                failure = ElementTree.SubElement(case, "failure", type=errors[0].code, message=printable(errors[0].message))
+                failure.text = "\n".join(map(_line, errors))
+            if others := [one for one in applying if one.severity != "error"]:
+                ElementTree.SubElement(case, "system-out").text = "\n".join(map(_line, others))
+    for element in (root, *root):
+        element.set("tests", str(len(element.findall(".//testcase"))))
+        element.set("failures", str(len(element.findall(".//failure"))))
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "us-ascii").decode()
+
+
+def github_lines(findings: Sequence[Finding]) -> list[str]:
+    """One command a finding. Of the notes, only budgets left unchecked are worth an annotation."""
+    return [
+        f"::{_GITHUB_LEVELS[one.severity]} "
+        + (f"file={_property(one.file.replace(chr(92), '/'))}," if one.file else "")
+        + f"title={one.code}::{_data(f'{one.message} {one.fix}'.strip())}"
+        for one in findings
+        if one.severity != "note" or one.code == "budget-unchecked"
+    ]
+
+
+def _data(text: str) -> str:
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")

@@ -1,0 +1,128 @@
+"""From the artist's masks to layer weights, on a grid that holds each section border once."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cooker.surface.reduction import Reduction
+from cooker.surface.shares import Shares, Weights, round_shares
+from cooker.terrain.arrays import Array, Bytes
+from cooker.terrain.resample import Window
+
+TILE_BASE = -1  # stands for each tile's own base layer, below all others
+
+
+@dataclass(frozen=True)
+class Paint:
+    """All that decides the paint of a rectangle of sections."""
+
+    sections: tuple[int, int]  # (z, x)
+    steps: int  # between texels, a section side
+    masks: tuple[tuple[int, Window], ...]  # layer and mask, in the order of painting
+    blend: Literal["weight", "alpha"]
+    ground: int  # the layer that gets what the masks leave
+    bases: Bytes | None = None  # or else each tile's, with a margin of one tile: [z + 2, x + 2]
+    reductions: tuple[Reduction, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.sections[0] * self.steps + 1, self.sections[1] * self.steps + 1
+
+    def possible_layers(self) -> list[int]:
+        grounds = [self.ground] if self.bases is None else np.unique(self.bases).tolist()
+        anchors = [layer for one in self.reductions for layer in one.anchor_layers()]
+        return sorted({*grounds, *anchors, *(layer for layer, _ in self.masks)})
+
+    def mask_shares(self) -> tuple[Shares, Array]:
+        """What each mask paints, and what they leave."""
+        shares: Shares = {}
+        rest = np.full(self.shape, 255, np.float32)
+        for layer, window in reversed(self.masks):
+            share = window.sample().astype(np.float32)
+            if window.pixels.dtype == np.uint16:
+                share /= np.float32(257)
+            if self.blend == "alpha":
+                share *= rest
+                share /= np.float32(255)
+            rest -= share
+            shares[layer] = share
+        return shares, np.maximum(rest, 0, out=rest)
+
+    def painted(self) -> Weights:
+        """The weights as painted, with no limit applied."""
+        shares, rest = self.mask_shares()
+        for layer, share in self._spread(rest).items():
+            shares[layer] = shares[layer] + share if layer in shares else share
+        return round_shares(shares)
+
+    def reduce(self, weights: Weights) -> Weights:
+        for reduction in self.reductions:
+            weights = reduction.apply(weights)
+        return weights
+
+    def weights(self) -> Weights:
+        return self.reduce(self.painted())
+
+    def tile_weights(self) -> Weights:
+        """Weights for splats, where a base map's tiles keep hard edges: see TILE_BASE."""
+        if self.bases is None or self.reductions:
+            return self.weights()
+        shares, rest = self.mask_shares()
+        return round_shares({**shares, TILE_BASE: rest})
+
+    def _spread(self, rest: Array) -> Shares:
+        """A texel on a border is shared evenly between the bases of the tiles that meet there."""
+        if self.bases is None:
+            return {self.ground: rest}
+        rows, columns = ((np.arange(side) + np.array([[-1], [0]])) // self.steps + 1 for side in self.shape)
+        shares = {}
+        for layer in np.unique(self.bases).tolist():
+            has = (self.bases == layer).astype(np.float32) / 4
+            across = has[:, columns[0]] + has[:, columns[1]]
+            shares[layer] = rest * (across[rows[0]] + across[rows[1]])
+        return shares
+
+    def dominant_layers(self) -> Bytes:
+        """The layer with most weight at the centre of each triangle: [2, z, x], a quad each.
+
+        The first plane is for the triangle that holds (x + 1, z).
+        """
+        shares, rest = self.mask_shares()
+        left = _triangle_sums(rest)
+        if self.bases is None:
+            ground = np.full(left.shape[1:], self.ground, np.uint8)
+        else:
+            ground = self.bases[1:-1, 1:-1].repeat(self.steps, axis=0).repeat(self.steps, axis=1)
+        best, most = np.stack([ground, ground]), left.copy()
+        for layer in sorted(shares):
+            total = _triangle_sums(shares[layer])
+            np.add(total, left, out=total, where=ground == layer)
+            np.copyto(best, np.uint8(layer), where=total > most)
+            np.maximum(most, total, out=most)
+        return best
+
+
+def _triangle_sums(share: Array) -> Array:
+    diagonal = share[:-1, :-1] + share[1:, 1:]
+    return np.stack([diagonal + share[:-1, 1:], diagonal + share[1:, :-1]])
+
+
+def section_coverage(weights: Weights, steps: int, layer_count: int) -> Array:
+    """Each layer's summed weight in each section, borders included: uint32 [z, x, layers]."""
+    planes: Array = weights.planes()
+    for _ in range(2):
+        inner = planes[:, :-1].reshape(len(planes), -1, steps, planes.shape[2]).sum(axis=2, dtype=np.uint32)
+        planes = (inner + planes[:, steps::steps]).swapaxes(1, 2)
+    coverage = np.zeros((*planes.shape[1:], layer_count), np.uint32)
+    coverage[..., weights.layers] = planes.transpose(1, 2, 0)
+    return coverage
+
+
+def moved_paint(before: Weights, after: Weights) -> int:
+    """How much weight went to another layer, with the far borders left to the next region."""
+    now = dict(zip(after.layers, after.planes()[:, :-1, :-1], strict=True))
+    return sum(
+        int((plane - np.minimum(plane, now.get(layer, 0))).sum(dtype=np.int64))
+        for layer, plane in zip(before.layers, before.planes()[:, :-1, :-1], strict=True)
+    )

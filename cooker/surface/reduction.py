@@ -1,0 +1,130 @@
+"""Dropping layers to meet a limit, with no seam.
+
+The limit holds for a *unit*: a component, or a section. A layer that a unit drops fades out as the
+neighbours approach it, so both sides of a border agree. Where nothing else is painted, the lost weight
+goes to *anchors*: each corner of a dropping unit names a layer that all units around that corner keep.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cooker.surface.shares import Shares, Weights, round_shares
+from cooker.terrain.arrays import Array, Flags
+
+_FADE_TEXELS = 8
+_NO_ANCHOR = -1
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """For a rectangle of units that are `steps` texel steps a side."""
+
+    steps: int
+    dropped: Flags  # [z + 2, x + 2, layers], with a margin of one unit
+    anchors: Array  # int8 [z + 1, x + 1]
+
+    def anchor_layers(self) -> list[int]:
+        return [layer for layer in np.unique(self.anchors).tolist() if layer != _NO_ANCHOR]
+
+    def apply(self, weights: Weights) -> Weights:
+        planes = weights.planes()
+        kept: Shares = dict(zip(weights.layers, planes.astype(np.float32), strict=True))
+        lost = np.zeros(planes.shape[1:], np.float32)
+        for layer, share in kept.items():
+            if self.dropped[..., layer].any():
+                gone = share * self._nearness(self._nearness(self.dropped[..., layer].T).T)
+                share -= gone
+                lost += gone
+        claims = dict(kept)
+        for layer in self.anchor_layers():
+            claims[layer] = claims.get(layer, 0) + self._between(self._between((self.anchors == layer).T).T)
+        lost /= sum(claims[layer] for layer in sorted(claims))
+        return round_shares({layer: kept.get(layer, 0) + lost * claim for layer, claim in claims.items()})
+
+    def _nearness(self, units: Array) -> Array:
+        """Along the first axis: 1 in a marked unit and on its borders, falling to 0 outside it."""
+        unit, step = np.divmod(np.arange((len(units) - 2) * self.steps + 1), self.steps)
+        fade = min(_FADE_TEXELS, max(1, self.steps // 8))
+        before, after = (
+            np.maximum(0, 1 - gap / fade).astype(np.float32)[:, None] for gap in (step, self.steps - step)
+        )
+        following = units[np.minimum(unit + 2, len(units) - 1)]
+        nearness: Array = np.maximum(units[unit + 1], np.maximum(units[unit] * before, following * after))
+        return nearness
+
+    def _between(self, corners: Array) -> Array:
+        """Along the first axis: linear from corner to corner."""
+        unit, step = np.divmod(np.arange((len(corners) - 1) * self.steps + 1), self.steps)
+        along = (step / self.steps).astype(np.float32)[:, None]
+        blend: Array = corners[unit] * (1 - along) + corners[np.minimum(unit + 1, len(corners) - 1)] * along
+        return blend
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """What the whole terrain drops, for units of `sections` sections a side."""
+
+    sections: int
+    dropped: Flags  # [z + 2, x + 2, layers]
+    anchors: Array  # [z + 1, x + 1]
+
+    def window(self, rows: slice, columns: slice, steps: int) -> Reduction | None:
+        """For the given sections, of `steps` texel steps; None where nothing changes."""
+        z0, z1, x0, x1 = (end // self.sections for end in (rows.start, rows.stop, columns.start, columns.stop))
+        dropped = self.dropped[z0 : z1 + 2, x0 : x1 + 2]
+        anchors = self.anchors[z0 : z1 + 1, x0 : x1 + 1]
+        return Reduction(steps * self.sections, dropped, anchors) if dropped.any() else None
+
+
+def unit_coverage(coverage: Array, sections: int) -> Array:
+    """Sections' coverage [z, x, layers], summed over units."""
+    down, across, layers = coverage.shape
+    units: Array = coverage.reshape(down // sections, sections, across // sections, sections, layers)
+    return np.asarray(units.sum(axis=(1, 3), dtype=np.int64))
+
+
+def choose_layers(coverage: Array, sections: int, limit: int, allowed: Flags | None = None) -> Choice:
+    """Keep the `limit` layers that cover most of each unit, and anchor the corners of those that drop any.
+
+    `coverage` is by unit. `allowed` [z, x, layers] narrows what may be brought into a unit as an anchor.
+    """
+    present = coverage > 0
+    rank = np.argsort(np.argsort(-coverage, axis=2, kind="stable"), axis=2)
+    kept = present & (rank < limit)
+    anchors = _anchor(coverage, kept, limit, np.ones_like(kept) if allowed is None else allowed)
+    if anchors is None:
+        # Under four layers, a unit's corners can want more anchors than it has room for; one for all cannot.
+        everywhere = int(coverage.sum(axis=(0, 1)).argmax())
+        favoured = coverage.copy()
+        favoured[..., everywhere] = coverage.max() + 1
+        kept = np.argsort(np.argsort(-favoured, axis=2, kind="stable"), axis=2) < limit
+        anchors = np.full((len(kept) + 1, kept.shape[1] + 1), everywhere, np.int8)
+    return Choice(sections, np.pad(present & ~kept, [(1, 1), (1, 1), (0, 0)]), anchors)
+
+
+def _anchor(coverage: Array, kept: Flags, limit: int, allowed: Flags) -> Array | None:
+    """Choose the anchors that cost least paint, and make room for them in `kept`."""
+    anchors = np.full((len(kept) + 1, kept.shape[1] + 1), _NO_ANCHOR, np.int8)
+    pinned = np.zeros_like(kept)
+    waiting = np.argwhere(((coverage > 0) & ~kept).any(axis=2)).tolist()
+    for unit_z, unit_x in waiting:
+        for z, x in ((unit_z + dz, unit_x + dx) for dz in (0, 1) for dx in (0, 1)):
+            if anchors[z, x] != _NO_ANCHOR:
+                continue
+            around = np.s_[max(0, z - 1) : z + 1, max(0, x - 1) : x + 1]
+            paint, keeps = coverage[around], kept[around]
+            full = keeps.sum(axis=2) >= limit
+            spare = np.where(keeps & ~pinned[around], paint, np.inf)
+            # One more than nothing, so that a layer that is kept already wins over a free slot.
+            price = np.where(keeps, 0, np.where(full, spare.min(axis=2), 0)[..., None] + 1).sum(axis=(0, 1))
+            price[~allowed[around].all(axis=(0, 1))] = np.inf
+            layer = int(np.lexsort((-paint.sum(axis=(0, 1)), price))[0])
+            if np.isinf(price[layer]):
+                return None
+            for dz, dx in np.argwhere(full & ~keeps[..., layer]).tolist():
+                keeps[dz, dx, spare[dz, dx].argmin()] = False
+                waiting.append([around[0].start + dz, around[1].start + dx])
+            keeps[..., layer] = pinned[around][..., layer] = True
+            anchors[z, x] = layer
+    return anchors
