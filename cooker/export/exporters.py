@@ -36,5 +36,5 @@ EXPORTERS: dict[str, FileExporter | FolderExporter] = {
     "collision": FolderExporter(collision.collision_files, collision.INDEX),
     "shade-boxes": FileExporter(shade_boxes.shade_boxes_file, (".json",), "shade_boxes"),
     "glb": FileExporter(glb.glb_file, (".glb",), "lod{lod}"),
-    "web": FolderExporter(_web_files, "index.html", b"cooker"),
+    "web": FolderExporter(_web_files, "index.html", f'"generator" content="{GENERATOR}'.encode()),
 }
