@@ -1,0 +1,78 @@
+"""What holds for a whole package, in words that two packages can be compared by."""
+
+import dataclasses
+
+import numpy as np
+
+from cooker.package.contents import format_name
+from cooker.package.format import FINEST_LEVEL_FIELDS, TEXEL_FIELDS, Kind
+from cooker.package.reader import Package
+
+_MAP_NAMES = {
+    Kind.NORMALS: "normal",
+    Kind.WEIGHTS: "paint",
+    Kind.LIGHT: "light",
+    Kind.FAR_COLOR: "far colour",
+}
+
+
+def _numbers(values: object, joint: str = ", ") -> str:
+    """Each with the fewest digits that tell it from every other number of its type."""
+    return joint.join(str(one).removesuffix(".0") for one in np.ravel(np.asarray(values)))
+
+
+def settings(package: Package) -> dict[str, str]:
+    """A name and a value for each. What the package does not have is left out."""
+    terrain, space, grid, manifest = package.terrain, package.space, package.grid, package.manifest
+    found = {
+        "name": manifest.name,
+        "platform": manifest.platform,
+        "cooker": manifest.cooker,
+        "layout": grid.describe(),
+        "components": _numbers(package.component_counts, "×"),
+        "source size": _numbers(terrain["source_size"], "×"),
+        "cell size": f"{_numbers(space.cell_size, '×')} m",
+        "origin": f"{_numbers(space.origin)} m",
+        "height range": "{:.12g} to {:.12g} m".format(*space.metres(np.array([0, 65535]))),
+        "LODs": f"{package.lods[0]} to {package.lods[-1]}",
+        "first LOD's end": f"{_numbers(package.table(Kind.LODS)['morph_end'][0])} m",
+        "geometry": f"vertex {package.geometry.name.lower()}, {8 * int(terrain['index_bytes'])}-bit indices",
+        "material": package.material.name.lower(),
+        "layers": ", ".join(package.layer_names),
+        "layers a component": str(manifest.paint.max_layers or ""),
+        "layers a section": str(manifest.paint.max_section_layers or ""),
+        "physical materials": ", ".join(package.physical_materials),
+        "collision": "" if package.collision_lod is None else f"LOD {package.collision_lod}",
+        "far field": f"from {_numbers(terrain['far_distance'])} m" if terrain["far_distance"] else "",
+        "sun direction": _numbers(terrain["sun_direction"]) if terrain["sun_direction"].any() else "",
+    }
+    if terrain["shade_cells"]:
+        found["shade"] = (
+            f"{terrain['shade_cells']} cells a section, soft over {_numbers(terrain['shade_softness'])} m"
+        )
+    for kind, field in TEXEL_FIELDS.items():
+        if terrain[field]:
+            mip = terrain[FINEST_LEVEL_FIELDS[kind]]
+            found[f"{_MAP_NAMES[kind]} maps"] = f"{terrain[field]} texels a section, from mip {mip}"
+    if len(colors := package.records_of(Kind.FAR_COLOR)):
+        found["far colour maps"] += f", {format_name(int(colors['format'][0]))}"
+    for name, device in package.devices.items():
+        mips = _numbers(dataclasses.astuple(device)[3:])
+        found[f"device {name}"] = f"bias {device.lod_bias}, from LOD {device.first_lod} and mips {mips}"
+    for name, layer in zip(package.layer_names, package.table(Kind.LAYERS), strict=True):
+        found[f"uv_scale of {name}"] = _numbers(layer["uv_scale"])
+        found[f"tint of {name}"] = ", ".join(f"{part:.3f}" for part in layer["tint"].tolist())
+        found[f"physical material of {name}"] = package.physical_materials[layer["physical_material"]]
+    for title, limits in (("budget", manifest.budget), ("advisory", manifest.advisory)):
+        found |= {f"{title} {figure}": _numbers(limit) for figure, limit in limits.items()}
+    return {name: value for name, value in found.items() if value}
+
+
+def textures(package: Package) -> dict[str, tuple[Kind, int]]:
+    """The kind and index of each shared colour texture, by a name that outlasts a new order of layers."""
+    found = {}
+    for kind in (Kind.LAYER_COLOR, Kind.LAYER_NORMAL, Kind.MONOCHROME, Kind.COLOR_ATLAS):
+        for index in np.unique(package.records_of(kind)["index"]).tolist():
+            owner = package.layer_names[index] if kind in (Kind.LAYER_COLOR, Kind.LAYER_NORMAL) else index
+            found[f"{kind.name.lower()} {owner}"] = kind, index
+    return found

@@ -1,0 +1,191 @@
+"""The report as one HTML page that needs no other file, and no script."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+
+import numpy as np
+
+from cooker import __version__
+from cooker.package.contents import format_name
+from cooker.package.format import Kind
+from cooker.package.reader import Package
+from cooker.reports import page_tables
+from cooker.reports.markup import Content, Html, block, tag
+from cooker.reports.page_maps import distance_text, heat_maps, shaded_map
+from cooker.reports.pictures import data_address, layer_swatches, thumbnail
+from cooker.reports.relief import draw_relief
+from cooker.reports.summary import Report, summarize
+from cooker.reports.text import size_text
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_SHOWN_PAGES = 4  # of each kind of atlas
+_ATLAS_SIDE = 512
+_ATLAS_TITLES = {
+    Kind.COLOR_ATLAS: "Colour atlas",
+    Kind.ALPHA_ATLAS: "Alpha atlas",
+    Kind.MONOCHROME: "Four greys",
+}
+
+
+def report_page(packages: Sequence[Package]) -> str:
+    """The page for any number of terrains, each with its platforms side by side. It is all ASCII."""
+    terrains = _by_terrain(packages)
+    names = [found[0].manifest.name for found in terrains]
+    links = (tag("a", name, href=f"#terrain-{number}") for number, name in enumerate(names))
+    articles, rules = zip(*(_terrain(number, found) for number, found in enumerate(terrains)), strict=True)
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
+        tag("title", f"{', '.join(dict.fromkeys(names))}: terrain report"),
+        tag("link", rel="icon", href="data:,"),
+        tag("style", Html(files(__package__).joinpath("page.css").read_text(encoding="utf-8")), rules),
+    )
+    body = tag(
+        "body",
+        tag("nav", links) if len(names) > 1 else None,
+        articles,
+        tag("footer", f"cooker {__version__}"),
+    )
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n".encode(
+        "ascii", "xmlcharrefreplace"
+    ).decode()
+
+
+def _by_terrain(packages: Sequence[Package]) -> list[list[Package]]:
+    """Two levels may have one name, so the ground must agree too."""
+    terrains: dict[object, list[Package]] = {}
+    for package in packages:
+        key = package.manifest.name, package.layout, package.space, package.table(Kind.CORNERS).tobytes()
+        terrains.setdefault(key, []).append(package)
+    return list(terrains.values())
+
+
+def _labelled(packages: list[Package]) -> dict[str, Package]:
+    totals, seen = Counter(package.manifest.platform for package in packages), Counter[str]()
+    labelled = {}
+    for package in packages:
+        platform = package.manifest.platform
+        seen[platform] += 1
+        labelled[f"{platform} ({seen[platform]})" if totals[platform] > 1 else platform] = package
+    return labelled
+
+
+def _terrain(number: int, found: list[Package]) -> tuple[Html, Html]:
+    """Its part of the page, and the CSS rule that holds its shading once for all its heat maps."""
+    packages = _labelled(found)
+    reports = {label: summarize(package) for label, package in packages.items()}
+    richest = max(packages, key=lambda label: (len(packages[label].layer_names), -packages[label].lods.start))
+    package, report = packages[richest], reports[richest]
+    relief = draw_relief(package)
+    article = tag(
+        "article",
+        tag(
+            "header",
+            tag("p.eyebrow", "Terrain report"),
+            tag("h1", report.name),
+            tag("p.lead", ", ".join(packages)),
+        ),
+        tag(
+            "div.hero",
+            shaded_map(package, report, relief.picture),
+            tag("aside", _facts(package, report), _layers(package, report)),
+        ),
+        page_tables.platforms(reports),
+        page_tables.budgets(packages),
+        page_tables.memory(reports),
+        heat_maps(packages, f"relief-{number}"),
+        page_tables.lods(reports),
+        _atlases(packages),
+        id=f"terrain-{number}",
+    )
+    return article, Html(
+        f".relief-{number}{{background-image:url({data_address(relief.shading, photo=True)})}}"
+    )
+
+
+def _facts(package: Package, report: Report) -> Html:
+    def pair(values: Sequence[float]) -> str:
+        return " × ".join(f"{value:,.6g}" for value in values)
+
+    fitted = f"fitted from {pair(report.source_size)}; " * (report.source_size != report.size)
+    low, high = report.height_span_metres
+    facts = {
+        "Ground": (" × ".join(map(distance_text, report.world_size)), f"cells of {pair(report.cell_size)} m"),
+        "Heights": (f"{low:,.1f} to {high:,.1f} m", f"in steps of {report.height_scale * 1000:.3g} mm"),
+        "Vertices": (pair(report.size), f"{fitted}{report.section_count:,} sections"),
+        "Components": (pair(report.components), package.grid.describe()),
+    }
+    if report.components_with_holes:
+        facts["Holes"] = (
+            f"in {report.components_with_holes:,} of {report.component_count:,}",
+            "black on the map",
+        )
+    x, y, z = package.terrain["sun_direction"].tolist()
+    if y > 0:
+        elevation, azimuth = np.degrees([np.arctan2(y, np.hypot(x, z)), np.arctan2(x, -z)])
+        facts["Sun"] = f"{elevation:.0f}° high", f"at azimuth {azimuth % 360:.0f}°, baked"
+    return tag(
+        "dl",
+        (
+            tag("div", tag("dt", name), tag("dd", value, tag("small", more)))
+            for name, (value, more) in facts.items()
+        ),
+    )
+
+
+def _layers(package: Package, report: Report) -> Content:
+    if report.material is None:
+        return None
+    shares, items = report.material.layer_shares, []
+    for name, swatch in zip(package.layer_names, layer_swatches(package, 64), strict=True):
+        share = min(1.0, max(0.0, shares.get(name, 0.0)))
+        words = tag("div", tag("span", name), tag("small", f"{share:.1%}"))
+        track = tag("div.track", tag("i", style=f"width:{share:.1%}"))
+        items.append(
+            tag("li", tag("img", src=data_address(swatch, photo=True), alt=""), tag("div", words, track))
+        )
+    return tag("h3", "Layers, by share of the ground"), tag("ul.layers" + ".many" * (len(items) > 8), items)
+
+
+def _atlases(packages: Mapping[str, Package]) -> Html | None:
+    figures = [
+        figure
+        for label, package in packages.items()
+        for kind in _ATLAS_TITLES
+        for figure in _pages(label, package, kind)
+    ]
+    if not figures:
+        return None
+    return block(
+        "Atlases", "Decoded from the package, as the GPU would see them.", tag("div.atlases", figures)
+    )
+
+
+def _pages(label: str, package: Package, kind: Kind) -> list[Html]:
+    records, atlases = package.records_of(kind), package.table(Kind.ATLASES)
+    indices, cells = np.unique(records["index"]).tolist(), atlases[atlases["kind"] == kind]
+    figures = []
+    for index in indices[:_SHOWN_PAGES]:
+        chain = records[records["index"] == index]
+        pixels = thumbnail(package, kind, index, _ATLAS_SIDE // (2 if kind == Kind.MONOCHROME else 1))
+        if kind == Kind.MONOCHROME:
+            picture = np.block([[pixels[..., 0], pixels[..., 1]], [pixels[..., 2], pixels[..., 3]]])
+        else:
+            picture = pixels[..., 0] if kind == Kind.ALPHA_ATLAS else pixels[..., :3]
+        top = chain[0]
+        facts = [
+            f"{top['width']}×{top['height']}",
+            format_name(top["format"]),
+            size_text(int(chain["decoded_bytes"].sum())),
+        ]
+        if index < len(cells):
+            page = cells[index]
+            facts.append(f"{page['cells_used']:,} of {int(page['columns']) * int(page['rows']):,} cells")
+        title = f"{_ATLAS_TITLES[kind]} {index + 1} of {len(indices)}"
+        image = tag("img", src=data_address(picture, photo=kind != Kind.ALPHA_ATLAS), alt=title)
+        caption = tag("figcaption", tag("b", label), tag("span", title), tag("div.remark", ", ".join(facts)))
+        figures.append(tag("figure", image, caption))
+    return figures

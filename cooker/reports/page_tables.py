@@ -1,0 +1,173 @@
+"""The page's figures: platforms side by side, budgets, memory and LODs."""
+
+from collections.abc import Callable, Mapping
+
+from cooker.package.reader import Package
+from cooker.reports.budgets import BudgetRow, budget_rows
+from cooker.reports.markup import Content, Html, block, table, tag
+from cooker.reports.page_maps import distance_text
+from cooker.reports.summary import DeviceReport, Report
+from cooker.reports.text import size_text
+
+Reports = Mapping[str, Report]  # by the column's label
+
+# Kinds as an artist thinks of them. Each name is also a CSS class, and every other kind is "tables".
+_GROUPS = {
+    "heights": ("height_texture", "vertices", "indices", "grid", "grid_lods"),
+    "normals": ("normals",),
+    "paint": ("weights", "alpha_atlas", "tiles", "splats"),
+    "textures": ("layer_color", "layer_normal", "monochrome", "color_atlas"),
+    "colour": ("far_color",),
+    "light": ("light", "shade"),
+    "collision": ("collision",),
+    "tables": (),
+}
+_GROUP_OF = {kind: group for group, kinds in _GROUPS.items() for kind in kinds}
+_FIGURES = {
+    "package": "Size on disk",
+    "resident": "Memory",
+    "triangles": "Triangles in the worst view",
+    "draw_calls": "Draw calls in the worst view",
+    "error_metres": "Height error",
+}
+_NOTHING = "–"
+
+
+def platforms(reports: Reports) -> Html:
+    def per_device(text: Callable[[DeviceReport], str]) -> Callable[[Report], Content]:
+        return lambda report: [
+            tag("div", tag("small", name), text(one)) for name, one in report.devices.items()
+        ]
+
+    def gap(device: DeviceReport) -> str:
+        return _NOTHING if device.collision_gap_metres is None else f"{device.collision_gap_metres:.2f} m"
+
+    figures: dict[str, Callable[[Report], Content]] = {
+        "Size on disk": lambda report: tag("strong", size_text(report.package_bytes)),
+        "Resident memory": per_device(lambda device: size_text(device.resident_bytes)),
+        "Peak memory": lambda report: size_text(max(one.peak_bytes for one in report.devices.values())),
+        "Finest LOD": per_device(lambda device: str(device.finest_lod)),
+        "Height error": per_device(lambda device: f"{device.max_error_metres:.2f} m"),
+        "Gap to the collision": per_device(gap),
+        "Material": _material,
+        "Far field from": lambda report: (
+            distance_text(far) if (far := report.far_distance_metres) else _NOTHING
+        ),
+        "File": lambda report: tag("code", report.path),
+    }
+    rows = ([name, *map(figure, reports.values())] for name, figure in figures.items())
+    lead = "Resident is what stays once the level is loaded. Peak is for an engine that decodes it all first."
+    return block("Platforms", lead, table(["", *reports], rows))
+
+
+def _material(report: Report) -> Content:
+    if (material := report.material) is None:
+        return _NOTHING
+    remarks = [f"{len(material.layers)} layers, at most {material.most_layers_in_a_component} a component"]
+    if material.paint_changed:
+        remarks.append(f"reducing them changed {material.paint_changed:.2%} of the paint")
+    if material.monochrome_error is not None:
+        remarks.append(f"colour error {material.monochrome_error:.1f}/255")
+    if (splats := material.splats) is not None:
+        remarks.append(f"{splats.splats:,} splats on {splats.tiles:,} tiles")
+        remarks.append(
+            f"{splats.binds_with_atlases:,} texture binds, {splats.binds_without_atlases:,} without atlases"
+        )
+    return [material.mode, *(tag("div.remark", remark) for remark in remarks)]
+
+
+def budgets(packages: Mapping[str, Package]) -> Html:
+    rows = {label: budget_rows(package) for label, package in packages.items()}
+    figures = list(dict.fromkeys(row.figure for found in rows.values() for row in found))
+    if not figures:
+        return block(
+            "Budgets", "None is set. Give a platform a budget in the project to have every cook checked."
+        )
+
+    def cell(figure: str, found: list[BudgetRow]) -> Content:
+        return [_meter(row) for row in found if row.figure == figure] or _NOTHING
+
+    over = [row for found in rows.values() for row in found if row.over]
+    verdict = f"{len(over)} over the limit." if over else "Everything fits."
+    body = (
+        [_FIGURES.get(figure, figure), *(cell(figure, found) for found in rows.values())]
+        for figure in figures
+    )
+    return block(
+        "Budgets",
+        f"{verdict} Going over a budget fails the cook; advice only warns.",
+        table(["", *rows], body),
+    )
+
+
+def _meter(row: BudgetRow) -> Html:
+    state = "fits" if not row.over else "advised" if row.advisory else "over"
+    share = min(1.0, row.value / row.limit) if row.limit > 0 else float(row.over)
+    limit = f" {'over' if row.over else 'of'} {row.limit_text}{' advised' * row.advisory}"
+    words = tag("div", tag("small", row.device), row.value_text, tag("span.limit", limit))
+    return tag(f"div.meter.{state}", words, tag("div.track", tag("i", style=f"width:{share:.1%}")))
+
+
+def memory(reports: Reports) -> Html:
+    bars: dict[tuple[str, str], dict[str, int]] = {}
+    for label, report in reports.items():
+        bars[label, "on disk"] = {kind: one.stored_bytes for kind, one in report.kinds.items()}
+        bars |= {
+            (label, f"{name} device"): device.resident_by_kind for name, device in report.devices.items()
+        }
+    longest = max(sum(kinds.values()) for kinds in bars.values())
+    lines, shown = [], set()
+    for (label, name), kinds in bars.items():
+        groups = dict.fromkeys(_GROUPS, 0)
+        for kind, size in kinds.items():
+            groups[_GROUP_OF.get(kind, "tables")] += size
+        shown |= {group for group, size in groups.items() if size}
+        parts = (
+            tag(f"i.{group}", style=f"width:{size / longest:.2%}", title=f"{group}: {size_text(size)}")
+            for group, size in groups.items()
+            if size
+        )
+        first = name == "on disk"
+        cells = tag("b", label if first else None), tag("small", name), tag("div.bar", parts)
+        lines.append(tag("div.stack" + ".disk" * first, cells, tag("span", size_text(sum(kinds.values())))))
+    legend = tag("div.keys", (tag("span", tag(f"i.{group}"), group) for group in _GROUPS if group in shown))
+    every = sorted(
+        {kind for kinds in bars.values() for kind in kinds}, key=lambda kind: (-_most(bars, kind), kind)
+    )
+    rows = [
+        [kind, *(size_text(kinds[kind]) if kind in kinds else _NOTHING for kinds in bars.values())]
+        for kind in every
+    ]
+    rows.append(["total", *(size_text(sum(kinds.values())) for kinds in bars.values())])
+    head: list[Content] = ["", *([label, tag("div.remark", name)] for label, name in bars)]
+    details = tag("details", tag("summary", "Every kind of chunk"), table(head, rows))
+    lead = "The file, and what each device holds once it is decoded. Height textures include their normals."
+    return block("Memory", lead, legend, lines, details)
+
+
+def _most(bars: Mapping[tuple[str, str], Mapping[str, int]], kind: str) -> int:
+    return max(kinds.get(kind, 0) for kinds in bars.values())
+
+
+def lods(reports: Reports) -> Html:
+    stored = {label: {one.lod: one for one in report.lods} for label, report in reports.items()}
+    every = {lod: one for found in reversed(stored.values()) for lod, one in found.items()}
+    rows = []
+    for lod, one in sorted(every.items()):
+        reach = "the horizon" if lod == max(every) else distance_text(one.morph_end_metres)
+        users = [
+            f"{label} {name}"
+            for label, report in reports.items()
+            for name, device in report.devices.items()
+            if device.finest_lod == lod
+        ]
+        figures = (
+            f"{one.section_quads}×{one.section_quads}",
+            f"{one.triangles:,}",
+            f"{one.max_error_metres:.2f} m",
+        )
+        rows.append([f"LOD {lod}", *figures, reach, tag("div.remark", ", ".join(users))])
+    head = ["", "Quads a section", "Triangles", "Height error", "Drawn up to", "The finest for"]
+    return block(
+        "Levels of detail", "Triangles are those of the whole terrain at one LOD.", table(head, rows)
+    )

@@ -1,0 +1,102 @@
+"""Proving a package sound from its bytes alone."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cooker.findings import CookError, Finding, error
+from cooker.package.format import WHOLE_TERRAIN, Kind, Material
+from cooker.package.reader import Package, open_package
+from cooker.reports.proof import LISTED_FAULTS, PROPERTIES, Fault, Proof
+from cooker.reports.strips import strips
+from cooker.reports.verify_heights import HeightCheck
+from cooker.reports.verify_indices import IndexCheck
+from cooker.reports.verify_maps import MapCheck
+from cooker.reports.verify_splats import SplatCheck
+from cooker.reports.verify_tables import check_tables
+
+_FIX = "Cook it again. If it still fails, the cooker is at fault: report this message."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A property that is neither proved nor broken has nothing to apply to, or the file could not be read."""
+
+    path: str
+    sound: bool
+    proved: list[str]
+    broken: dict[str, int]  # how many faults each has
+    faults: list[Fault]  # the first few of each
+
+
+def verify_package(package: Package) -> Verdict:
+    """Raises CookError if a chunk is damaged. Holds one row of components in memory."""
+    proof = Proof()
+    _check_chunks(package, proof)
+    check_tables(package, proof)
+    indices, heights = IndexCheck(package, proof), HeightCheck(package, proof)
+    checks = [indices.strip, heights.strip, MapCheck(package, proof).strip]
+    indices.shared()
+    if package.material == Material.SPLATS:
+        splats = SplatCheck(package, proof)
+        splats.shared()
+        checks.append(splats.strip)
+    for strip in strips(package):
+        for check in checks:
+            check(strip)
+    heights.finish()
+    tested = sorted(proof.failures, key=PROPERTIES.index)
+    return Verdict(
+        package.path,
+        not proof.faults,
+        [name for name in tested if not proof.failures[name]],
+        {name: proof.failures[name] for name in tested if proof.failures[name]},
+        sorted(proof.faults, key=lambda fault: PROPERTIES.index(fault.property)),
+    )
+
+
+def _check_chunks(package: Package, proof: Proof) -> None:
+    """Every checksum holds, and the shared chunks decode. The strips decode all the others."""
+    package.check_checksums()
+    records = package.records
+    for record in records[(records["component"] == WHOLE_TERRAIN) & np.isin(records["kind"], list(Kind))]:
+        package.read(record)
+    proof.failures["checksums"] = 0
+
+
+def verify_file(path: str | Path) -> tuple[Verdict, list[Finding]]:
+    """The verdict on a file in any state, and a finding for each thing that is wrong with it."""
+    try:
+        with open_package(path) as package:
+            verdict = verify_package(package)
+    except CookError as problem:
+        return Verdict(str(path), False, [], {}, []), list(problem.findings)
+    return verdict, _findings(verdict)
+
+
+def _findings(verdict: Verdict) -> list[Finding]:
+    findings = []
+    for name, count in verdict.broken.items():
+        messages = [
+            f'{verdict.path} breaks "{name}"{_place(fault)}: {fault.what}.'
+            for fault in verdict.faults
+            if fault.property == name
+        ]
+        if count > LISTED_FAULTS:
+            messages[-1] += f" It breaks it in {count - LISTED_FAULTS:,} more places."
+        findings += [error("package-unsound", message, _FIX, verdict.path) for message in messages]
+    return findings
+
+
+def _place(fault: Fault) -> str:
+    component = "" if fault.component is None else " in component {},{}".format(*fault.component)
+    return component + ("" if fault.lod is None else f" at LOD {fault.lod}")
+
+
+def verdict_line(verdict: Verdict) -> str:
+    if verdict.sound:
+        return f"{verdict.path}: sound, {len(verdict.proved)} properties proved"
+    if not verdict.broken:
+        return f"{verdict.path}: cannot be read"
+    return f"{verdict.path}: unsound, breaks {', '.join(verdict.broken)}"

@@ -1,0 +1,122 @@
+"""What the directory and the small tables prove by themselves."""
+
+import numpy as np
+
+from cooker.package.chunks import tiers
+from cooker.package.contents import kind_name
+from cooker.package.format import NAME_BYTES, Kind
+from cooker.package.reader import Package
+from cooker.reports.proof import Proof
+from cooker.terrain.arrays import Array
+from cooker.terrain.selection import section_diagonal
+
+_COLOR_KINDS = (Kind.FAR_COLOR, Kind.LAYER_COLOR, Kind.MONOCHROME, Kind.COLOR_ATLAS)
+_TEXTURE_KINDS = (Kind.LAYER_COLOR, Kind.LAYER_NORMAL, Kind.MONOCHROME, Kind.COLOR_ATLAS, Kind.ALPHA_ATLAS)
+
+
+def check_tables(package: Package, proof: Proof) -> None:
+    known = package.records[np.isin(package.records["kind"], list(Kind))]
+    _check_order(known, proof)
+    _check_fields(package, known, proof)
+    _check_lods(package, proof)
+    _check_devices(package, proof)
+    for kind in _TEXTURE_KINDS:
+        _check_chains(package, kind, proof)
+
+
+def _check_order(records: Array, proof: Proof) -> None:
+    filled = records[records["stored_bytes"] > 0]
+    in_file = tiers(filled[np.argsort(filled["offset"])])
+    proof.require(
+        "file-order", np.diff(in_file) <= 0, "the chunks do not lie tables first, then coarse to fine"
+    )
+
+
+def _check_fields(package: Package, records: Array, proof: Proof) -> None:
+    terrain, layers = package.terrain, package.table(Kind.LAYERS)
+    reserved = np.append(package.table(Kind.DEVICES)["reserved"], terrain["reserved"])
+    flags = np.append(package.table(Kind.COMPONENTS)["has_holes"], layers["has_normal"])
+    sun = float(np.linalg.norm(terrain["sun_direction"].astype(np.float64)))
+    lit = bool(terrain["light_texels"] or terrain["shade_cells"])
+    claims = {
+        "the manifest's length is no multiple of 8": package.header["manifest_bytes"] % 8 == 0,
+        "a reserved field is not zero": reserved == 0,
+        "a flag is neither 0 nor 1": flags <= 1,
+        "a chunk that is no colour is marked as sRGB": records["srgb"]
+        <= np.isin(records["kind"], _COLOR_KINDS),
+        "the far field starts at a negative distance": terrain["far_distance"] >= 0,
+        "the sun's direction is no unit vector with baked light, or not zero without": abs(sun - lit) < 1e-4,
+        "a layer's tint is not between 0 and 1": (layers["tint"] >= 0) & (layers["tint"] <= 1),
+        "two layers have one name": len(set(package.layer_names)) == len(layers),
+    }
+    for what, holds in claims.items():
+        proof.require("fields", holds, what)
+    for kind in (Kind.DEVICES, Kind.LAYERS, Kind.PHYSICAL_MATERIALS):
+        names = package.table(kind)["name"].tolist()
+        what = f"a name among the {kind_name(kind)} is not UTF-8 that ends in zeros"
+        proof.require("fields", [_is_name(name) for name in names], what)
+
+
+def _is_name(text: bytes) -> bool:
+    return len(text) < NAME_BYTES and b"\0" not in text and text.decode(errors="replace").encode() == text
+
+
+def _check_lods(package: Package, proof: Proof) -> None:
+    grid = package.grid
+    diagonal = section_diagonal(grid.section_quads, package.space.cell_size)
+    slack = diagonal * 1e-12  # another square root may differ in its last bit
+    previous_end = -diagonal
+    for lod, row in enumerate(package.table(Kind.LODS).tolist()):
+        quads = grid.quads(lod)
+        expected = quads, grid.first_vertex(lod), grid.side(lod) ** 2, 6 * (grid.sections * quads) ** 2
+        what = f"its quads, first vertex, vertices and indices are {row[:4]}, and the layout gives {expected}"
+        proof.require("lod-table", row[:4] == expected, what, lod)
+        start, end = row[4:6]
+        earliest = previous_end + diagonal
+        what = f"its morph starts at {start:.8g} m, and cracks open if that is under {earliest:.8g} m"
+        proof.require("distances", start + slack >= earliest, what, lod)
+        what = f"its morph lasts {end - start:g} m, less than a section's diagonal of {diagonal:g} m"
+        proof.require("distances", end - start + slack >= diagonal, what, lod)
+        previous_end = end
+
+
+def _check_devices(package: Package, proof: Proof) -> None:
+    proof.require(
+        "devices", len(package.devices) == len(package.table(Kind.DEVICES)), "two devices have one name"
+    )
+    for name, device in package.devices.items():
+        expected = min(package.lods.start + device.lod_bias, package.lods[-1])
+        what = f'device "{name}" starts at this LOD, and the two biases give LOD {expected}'
+        proof.require("devices", device.first_lod == expected, what, device.first_lod)
+
+
+def _check_chains(package: Package, kind: Kind, proof: Proof) -> None:
+    """The shared textures. The reader has seen to the components' own chains."""
+    records = package.records_of(kind)
+    tops = set()
+    for index in np.unique(records["index"]).tolist():
+        chain = records[records["index"] == index]
+        name, first = f"{kind_name(kind)} {index}", int(chain["first_lod"][0])
+        width, height = package.level_size(chain[0], first)
+        tops.add((width, height, int(chain["format"][0])))
+        what = f"{name} is {width}×{height}, which is no power of two"
+        proof.require("mip-chains", width.bit_count() == height.bit_count() == 1, what, first)
+        found = {
+            mip: (*package.level_size(record, mip), record["format"], record["srgb"])
+            for record in chain
+            for mip in range(record["first_lod"], record["first_lod"] + record["lod_count"])
+        }
+        steps = max(width, height).bit_length()
+        for step in range(steps):
+            size = max(1, width >> step), max(1, height >> step)
+            what = f"{name} lacks its mip of {size[0]}×{size[1]}, or holds it in another format"
+            proof.require(
+                "mip-chains", found.get(first + step) == (*size, *found[first][2:]), what, first + step
+            )
+        proof.require(
+            "mip-chains", chain["lod_count"].sum() <= steps, f"{name} has more mips than its size allows"
+        )
+    if tops and kind in (Kind.LAYER_COLOR, Kind.LAYER_NORMAL):
+        proof.require(
+            "mip-chains", len(tops) == 1, f"the {kind_name(kind)} textures differ in size or format"
+        )
