@@ -3,7 +3,6 @@
 import os
 import secrets
 import sys
-
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -79,6 +78,27 @@ def write_file(target: Path, data: bytes) -> None:
         raise unwritable(target, problem) from None
 
 
+def write_new_file(target: Path, data: bytes) -> None:
+    """Like `write_file`, but it never replaces anything."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.touch(exist_ok=False)
+    except OSError as problem:
+        if os.path.lexists(target):
+            raise failure(
+                "output-exists",
+                f"{target} exists already.",
+                "Choose another name with -o, or delete it.",
+                target,
+            ) from None
+        raise unwritable(target, problem) from None
+    try:
+        write_file(target, data)
+    except CookError:
+        target.unlink()
+        raise
+
+
 def unwritable(target: Path, problem: OSError) -> CookError:
     in_the_way = isinstance(problem, FileExistsError | NotADirectoryError)
     reason = "a file stands where its folder should be" if in_the_way else problem.strerror or str(problem)
@@ -95,4 +115,9 @@ def refuse_to_replace(target: Path, inputs: Iterable[Path]) -> None:
     for source in inputs:
         with suppress(OSError):
             if target.samefile(source):
-                raise failure("output-exists", f"{target} is an input of this command.", "Choose another output.", target)
+                raise failure(
+                    "output-exists",
+                    f"{target} is an input of this command.",
+                    "Choose another output.",
+                    target,
+                )

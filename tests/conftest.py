@@ -43,7 +43,9 @@ def browser():
     """Headless Chromium with software WebGL, for tests marked `tools`."""
     from playwright.sync_api import sync_playwright
 
-    program = os.environ.get("COOKER_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    program = (
+        os.environ.get("COOKER_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    )
     assert program, "Install Chromium, or name it in COOKER_CHROMIUM."
     flags = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-background-networking"]
     with sync_playwright() as playwright:

@@ -1,5 +1,6 @@
 """`cooker cook`."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,9 +20,13 @@ if TYPE_CHECKING:
 @click.command("cook")
 @terrain_options
 @click.option("-o", "--output", type=ANY_PATH, default="cooked", metavar="DIR", help="Default: cooked.")
-@click.option("--cache", "cache_folder", type=ANY_PATH, metavar="DIR", help="Default: COOKER_CACHE, or the user's own.")
+@click.option(
+    "--cache", "cache_folder", type=ANY_PATH, metavar="DIR", help="Default: COOKER_CACHE, or the user's own."
+)
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
-@click.option("--cache-size", envvar="COOKER_CACHE_SIZE", default="8 GiB", metavar="SIZE", help="Default: 8 GiB.")
+@click.option(
+    "--cache-size", envvar="COOKER_CACHE_SIZE", default="8 GiB", metavar="SIZE", help="Default: 8 GiB."
+)
 @click.option("--explain", is_flag=True, help="Say why jobs missed the cache.")
 @click.option("--timings", is_flag=True, help="Show the time by stage.")
 @click.option("--watch", is_flag=True, help="Cook again whenever the project or a source changes.")
@@ -38,6 +43,7 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
         raise click.UsageError("--cache and --no-cache exclude each other.")
     if (cache_bytes := parse_size(given["cache_size"])) is None:
         raise click.BadParameter('Give a size such as "20 GiB".', param_hint="--cache-size")
+    settings = with_bias(given["settings"], given["mobile_lod_bias"])
 
     def once() -> "Outcome":
         with _progress_bar() as progress:
@@ -45,7 +51,7 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
                 sources,
                 platforms,
                 output,
-                settings=with_bias(given["settings"], given["mobile_lod_bias"]),
+                settings=settings,
                 cache=False if given["no_cache"] else given["cache_folder"] or True,
                 cache_bytes=cache_bytes,
                 progress=progress,
@@ -58,23 +64,29 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
     if given["watch"]:
         from cooker.pipeline.watch import watch
 
-        watch(list(sources), once, lambda: tell("Watching for changes; Ctrl-C stops."))
+        watch(list(sources), platforms, settings, once, lambda: tell("Watching for changes; Ctrl-C stops."))
     elif not once().ok:
         click.get_current_context().exit(1)
 
 
 @contextmanager
 def _progress_bar() -> "Iterator[Progress | None]":
-    if not click.get_text_stream("stderr").isatty():
+    if not sys.stderr.isatty():
         yield None
         return
     from rich import progress
     from rich.console import Console
 
-    parts = progress.TextColumn("{task.description}", markup=False), progress.BarColumn(), progress.MofNCompleteColumn()
+    parts = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+    )
     with progress.Progress(*parts, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Planning")
-        yield lambda doing, done, total: bar.update(task, description=printable(doing), completed=done, total=total)
+        yield lambda doing, done, total: bar.update(
+            task, description=printable(doing), completed=done, total=total
+        )
 
 
 def _print(outcome: "Outcome", rendering: str, timings: bool) -> None:
@@ -94,7 +106,14 @@ def _print(outcome: "Outcome", rendering: str, timings: bool) -> None:
             say("", *report_lines(report))
     if timings:
         rows = [[name, f"{seconds:.3f} s"] for name, seconds in tally.stage_seconds.items()]
-        rows += [[f"  {name} jobs, over all threads", f"{seconds:.3f} s"] for name, seconds in tally.job_seconds.items()]
+        rows += [
+            [f"  {name} jobs, over all threads", f"{seconds:.3f} s"]
+            for name, seconds in tally.job_seconds.items()
+        ]
         tell("", *columns([["stage", "time"], *rows]))
     count = len(outcome.packages)
-    tell("", f"{count} package{'s' * (count != 1)}, {count_line(outcome)}; {tally.misses} jobs run, {tally.hits} from the cache.")
+    tell(
+        "",
+        f"{count} package{'s' * (count != 1)}, {count_line(outcome)}; "
+        f"{tally.misses} jobs run, {tally.hits} from the cache.",
+    )

@@ -58,11 +58,16 @@ def terrain_options(command: Command) -> Command:
             "platforms",
             multiple=True,
             metavar="PLATFORM",
-            help="A built-in name or a profile's .toml file; may repeat. Default: the project's targets, or all four.",
+            help="A built-in name or a profile's .toml file; may repeat. "
+            "Default: the project's targets, or all four.",
         ),
-        click.option("--mobile-lod-bias", type=click.IntRange(0, 255), metavar="N", help="Top LODs to drop on mobile."),
+        click.option(
+            "--mobile-lod-bias", type=click.IntRange(0, 255), metavar="N", help="Top LODs to drop on mobile."
+        ),
         set_option,
-        click.option("--strict", is_flag=True, help="Fail on warnings too, save those that a project lists in `allow`."),
+        click.option(
+            "--strict", is_flag=True, help="Fail on warnings too, save those that a project lists in `allow`."
+        ),
         click.option(
             "--format",
             "rendering",
@@ -72,7 +77,14 @@ def terrain_options(command: Command) -> Command:
             help="What goes to stdout.",
         ),
         json_option,
-        click.option("-j", "--jobs", "threads", type=click.IntRange(1, 1024), metavar="N", help="Threads. Default: one a core."),
+        click.option(
+            "-j",
+            "--jobs",
+            "threads",
+            type=click.IntRange(1, 1024),
+            metavar="N",
+            help="Threads. Default: one a core.",
+        ),
     )
     for option in reversed(options):
         command = option(command)

@@ -56,5 +56,9 @@ def print_findings(findings: Iterable[Finding], *, err: bool = True) -> None:
         label = finding.severity if finding.severity == "note" else f"{finding.severity} [{finding.code}]"
         text = f"{click.style(label, fg=_COLORS[finding.severity], bold=True)}: {printable(finding.message)}"
         if finding.fix:
-            text += f" {printable(finding.fix)}" if finding.severity == "note" else f"\n  fix: {printable(finding.fix)}"
+            text += (
+                f" {printable(finding.fix)}"
+                if finding.severity == "note"
+                else f"\n  fix: {printable(finding.fix)}"
+            )
         click.echo(text, err=err)

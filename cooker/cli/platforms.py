@@ -30,4 +30,12 @@ def command(specs: tuple[str, ...], as_json: bool) -> None:
         ]
         for one in profiles
     ]
-    say(*columns([["platform", "geometry", "indices", "material", "layers", "colour", "largest", "devices"], *rows], left=8))
+    say(
+        *columns(
+            [
+                ["platform", "geometry", "indices", "material", "layers", "colour", "largest", "devices"],
+                *rows,
+            ],
+            left=8,
+        )
+    )

@@ -25,7 +25,9 @@ def command(size: str | None, as_json: bool) -> None:
         match = re.fullmatch(r"(\d{1,9})(?:\s*[x×]\s*(\d{1,9}))?", size.strip().lower())
         wanted = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
         if min(wanted) < 2 or max(wanted) > MAX_SIDE:
-            raise click.BadParameter(f"Give vertices, from 2 to {MAX_SIDE}, such as 1000 or 2048x1024.", param_hint="SIZE")
+            raise click.BadParameter(
+                f"Give vertices, from 2 to {MAX_SIDE}, such as 1000 or 2048x1024.", param_hint="SIZE"
+            )
         choices = size_choices(wanted)[:_SHOWN]
     if as_json:
         print_json({"sizes": choices})

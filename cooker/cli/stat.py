@@ -28,14 +28,24 @@ def _point(_: click.Context, __: click.Parameter, text: str | None) -> "Point | 
 
 @click.command("stat")
 @click.argument("path", type=ANY_PATH, metavar="PACKAGE")
-@click.option("--camera", callback=_point, metavar="X,Y,Z", help="Where it is. Default: the worst view at eye level.")
+@click.option(
+    "--camera", callback=_point, metavar="X,Y,Z", help="Where it is. Default: the worst view at eye level."
+)
 @click.option("--target", callback=_point, metavar="X,Y,Z", help="What it looks at.")
 @click.option("--device", metavar="NAME", help="Default: the package's first.")
 @click.option("--fov", type=click.FloatRange(1, 179), default=60.0, help="Vertical, in degrees. Default: 60.")
-@click.option("--aspect", type=click.FloatRange(0.01, 100), default=16 / 9, help="Width over height. Default: 16/9.")
+@click.option(
+    "--aspect", type=click.FloatRange(0.01, 100), default=16 / 9, help="Width over height. Default: 16/9."
+)
 @json_option
 def command(
-    path: Path, camera: "Point | None", target: "Point | None", device: str | None, fov: float, aspect: float, as_json: bool
+    path: Path,
+    camera: "Point | None",
+    target: "Point | None",
+    device: str | None,
+    fov: float,
+    aspect: float,
+    as_json: bool,
 ) -> None:
     """Count the triangles and draw calls in a view."""
     from dataclasses import asdict
@@ -57,18 +67,22 @@ def command(
             views = {"Most triangles": by_triangles, "Most draw calls": by_calls}
     if as_json:
         first, *others = views.values()
-        print_json({**asdict(first), **{"most_draw_calls": other for other in others}})
+        print_json({**asdict(first), **({"most_draw_calls": others[0]} if others else {})})
     else:
         for title, view in views.items():
             say(*_lines(title, view))
 
 
 def _lines(title: str, view: "ViewStats") -> list[str]:
-    position, target = (",".join(f"{value:.10g}" for value in point) for point in (view.camera.position, view.camera.target))
+    position, target = (
+        ",".join(f"{value:.10g}" for value in point) for point in (view.camera.position, view.camera.target)
+    )
     return [
         f'{title}, on device "{view.device}": --camera {position} --target {target}',
         f"  {view.triangles:,} triangles in {view.draw_calls:,} draw calls",
         f"  {view.components:,} components, {view.far_components:,} of them in the far field",
-        f"  sections by LOD: {', '.join(f'{lod}: {count:,}' for lod, count in view.sections_per_lod.items())}",
-        f"  to stream in: {size_text(view.streamed_bytes)}, which take {size_text(view.streamed_memory_bytes)} in memory",
+        "  sections by LOD: "
+        f"{', '.join(f'{lod}: {count:,}' for lod, count in view.sections_per_lod.items())}",
+        f"  to stream in: {size_text(view.streamed_bytes)}, "
+        f"which take {size_text(view.streamed_memory_bytes)} in memory",
     ]

@@ -19,7 +19,9 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], **given: Any)
     from cooker.pipeline.cook import validate
 
     settings = with_bias(given["settings"], given["mobile_lod_bias"])
-    outcome = validate(sources, platforms, settings=settings, threads=given["threads"], strict=given["strict"])
+    outcome = validate(
+        sources, platforms, settings=settings, threads=given["threads"], strict=given["strict"]
+    )
     rendering = "json" if given["as_json"] else given["rendering"]
     print_findings(outcome.findings)
     print_for_ci(outcome, rendering)

@@ -7,12 +7,24 @@ import numpy as np
 from cooker.terrain.arrays import Bytes, Heights
 
 _HALF = math.sqrt(0.5)
-_DIRECTIONS = ((1, 0), (_HALF, _HALF), (0, 1), (-_HALF, _HALF), (-1, 0), (-_HALF, -_HALF), (0, -1), (_HALF, -_HALF))
+_DIRECTIONS = (
+    (1, 0),
+    (_HALF, _HALF),
+    (0, 1),
+    (-_HALF, _HALF),
+    (-1, 0),
+    (-_HALF, -_HALF),
+    (0, -1),
+    (_HALF, -_HALF),
+)
 _BAND_VALUES = 1 << 17
 
 
 def _rays(reach: int, cell_size: tuple[float, float]) -> list[list[tuple[int, int, float]]]:
-    """For each direction, the (dx, dz, metres) of its samples. A far horizon moves slowly, so they thin out."""
+    """For each direction, the (dx, dz, metres) of its samples.
+
+    A far horizon moves slowly, so they thin out.
+    """
     distances = [float(reach)]
     while distances[-1] > 1:
         distances.append(distances[-1] * 0.7)
@@ -40,7 +52,9 @@ def ambient_light(heights: Heights, reach: int, cell_size: tuple[float, float], 
         for ray in rays:
             steepest = np.zeros_like(here)
             for dx, dz, metres in ray:
-                np.subtract(ground[top + dz : bottom + dz, reach + dx : reach + dx + columns], here, out=slope)
+                np.subtract(
+                    ground[top + dz : bottom + dz, reach + dx : reach + dx + columns], here, out=slope
+                )
                 slope *= np.float32(height_scale / metres)
                 np.maximum(steepest, slope, out=steepest)
             total += 1 / (1 + steepest * steepest)

@@ -6,7 +6,9 @@ from cooker.terrain.arrays import Array, Heights
 
 
 def shade_softness(drop_metres: float, spacing_cells: float) -> float:
-    """Half the height over which shade turns to sun: at most a metre, and little enough that flat ground is lit."""
+    """Half the height over which shade turns to sun: at most a metre, and little enough that flat
+    ground is lit.
+    """
     return min(1.0, drop_metres * spacing_cells / 2)
 
 

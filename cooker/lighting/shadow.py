@@ -36,12 +36,22 @@ class Sweep:
 
     @classmethod
     def toward(
-        cls, sun: tuple[float, float, float], cell_size: tuple[float, float], height_scale: float, size: tuple[int, int]
+        cls,
+        sun: tuple[float, float, float],
+        cell_size: tuple[float, float],
+        height_scale: float,
+        size: tuple[int, int],
     ) -> "Sweep":
         x, z = sun[0] / cell_size[0], sun[2] / cell_size[1]
         transposed = abs(x) > abs(z)
         along, across = (x, z) if transposed else (z, x)
-        return cls(transposed, along > 0, size[not transposed], -across / abs(along), sun[1] / abs(along) / height_scale)
+        return cls(
+            transposed,
+            along > 0,
+            size[not transposed],
+            -across / abs(along),
+            sun[1] / abs(along) / height_scale,
+        )
 
     def _flip(self, rows: slice) -> slice:
         return slice(self.row_count - rows.stop, self.row_count - rows.start) if self.reversed else rows
@@ -77,7 +87,9 @@ class Sweep:
     def ray_span(self, rows: slice, columns: slice) -> slice:
         """Which of `all_rays` cross a window."""
         whole, _ = self._shifts(rows)
-        return slice(self.row_count + columns.start - whole.max(), self.row_count + columns.stop + 1 - whole.min())
+        return slice(
+            self.row_count + columns.start - whole.max(), self.row_count + columns.stop + 1 - whole.min()
+        )
 
     def advance(self, rays: Array, heights: Heights, first_row: int, shade: Array | None = None) -> None:
         """Carry the rays of `ray_span` over oriented `heights`; `shade` gets each vertex's shadow height."""

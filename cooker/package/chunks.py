@@ -128,7 +128,10 @@ def _encode(pixel_format: Format, levels: Sequence[Level], size: int) -> tuple[l
 
     if len(levels) == 1 and levels[0].lanes and size:
         planes = filters.predict(levels[0].lanes)
-        method, stored = Filter.PREDICTED, [filters.compress_planes(one, size) for one in zip(*planes, strict=True)]
+        method, stored = (
+            Filter.PREDICTED,
+            [filters.compress_planes(one, size) for one in zip(*planes, strict=True)],
+        )
     else:
         method, stored = Filter.ZSTD, [filters.compress(one) for one in as_used()]
     methods = [method if len(chunk) < size else Filter.PLAIN for chunk in stored]

@@ -134,7 +134,9 @@ class Component:
             planes = self._composite_splats(mip, texels)
         elif self.record["weight_textures"]:
             textures = range(self.record["weight_textures"])
-            channels = np.dstack([self.surface_map(Kind.WEIGHTS, lod, index).elements() for index in textures])
+            channels = np.dstack(
+                [self.surface_map(Kind.WEIGHTS, lod, index).elements() for index in textures]
+            )
             slots = self.record["slots"][: channels.shape[2]].tolist()
             planes = {layer: channels[..., slot] for slot, layer in enumerate(slots) if layer != NONE}
         else:

@@ -45,13 +45,17 @@ def sort_keys(records: Array) -> Array:
 
 
 def damaged(path: str, what: str) -> CookError:
-    return failure("package-damaged", f"{path} is damaged: {what}.", "Cook it again, or fetch a new copy.", path)
+    return failure(
+        "package-damaged", f"{path} is damaged: {what}.", "Cook it again, or fetch a new copy.", path
+    )
 
 
 class Contents:
     """`records` is the sorted table, and `read` gives the decoded bytes of one of its records."""
 
-    def __init__(self, path: str, manifest: Manifest, records: Array, read: Callable[[np.void], bytes]) -> None:
+    def __init__(
+        self, path: str, manifest: Manifest, records: Array, read: Callable[[np.void], bytes]
+    ) -> None:
         self.path = path
         self.manifest = manifest
         self.records = records
@@ -59,7 +63,9 @@ class Contents:
         self.keys = sort_keys(records)
         self._tables: dict[tuple[Kind, int], Array] = {}
 
-    def find(self, kind: Kind, component: int = WHOLE_TERRAIN, index: int = 0, lod: int = 0) -> np.void | None:
+    def find(
+        self, kind: Kind, component: int = WHOLE_TERRAIN, index: int = 0, lod: int = 0
+    ) -> np.void | None:
         """The record of the chunk that holds a level, if there is one."""
         key = kind << 56 | int(component) << 24 | int(index) << 8 | int(lod)
         place = int(self.keys.searchsorted(np.uint64(key), side="right")) - 1

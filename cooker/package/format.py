@@ -195,7 +195,9 @@ TABLES = {
             ("collision_gap", "<f4"),
         ]
     ),
-    Kind.DEVICES: np.dtype([_NAME, ("lod_bias", "u1"), ("first_lod", "u1"), *_FIRST_MIPS, ("reserved", "<u2")]),
+    Kind.DEVICES: np.dtype(
+        [_NAME, ("lod_bias", "u1"), ("first_lod", "u1"), *_FIRST_MIPS, ("reserved", "<u2")]
+    ),
     Kind.COMPONENTS: np.dtype(
         [
             ("layer_mask", "<u8"),

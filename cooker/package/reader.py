@@ -145,7 +145,9 @@ class Package(Contents):
         return whole
 
     def _locate(self, x: float, z: float, cells: int) -> tuple[Component, Array, Array]:
-        """In a grid of `cells` a component side: the component, the cell (x, z) and the place in that cell."""
+        """In a grid of `cells` a component side: the component, the cell (x, z) and the place in that
+        cell.
+        """
         counts = np.array(self.component_counts) * cells
         spacing = np.array(self.space.cell_size) * self.grid.component_quads / cells
         at = np.clip((np.array([x, z]) - self.space.origin) / spacing, 0, counts)
@@ -171,18 +173,25 @@ def _read_header(path: str, file: BinaryIO, file_bytes: int) -> np.void:
     data = file.read(HEADER.itemsize)
     if not data or not MAGIC.startswith(data[: len(MAGIC)]):
         fix = "Give a .terrain file that `cooker cook` wrote."
-        raise failure("package-damaged", f"{path} is not a terrain package, or its start is damaged.", fix, path)
+        raise failure(
+            "package-damaged", f"{path} is not a terrain package, or its start is damaged.", fix, path
+        )
     if len(data) < HEADER.itemsize:
         raise damaged(path, f"it is cut short after {len(data)} bytes")
     header: np.void = np.frombuffer(data, HEADER)[0]
     if header["version"] > VERSION:
         message = f"{path} has format version {header['version']}, and this cooker reads up to {VERSION}."
-        raise failure("package-version", message, "Install a newer cooker, or cook it again with this one.", path)
+        raise failure(
+            "package-version", message, "Install a newer cooker, or cook it again with this one.", path
+        )
     if zlib.crc32(data[:-4]) != header["header_crc"] or header["version"] == 0:
         raise damaged(path, "the checksum of its header is wrong")
     if header["file_bytes"] != file_bytes:
         raise damaged(path, f"it is {file_bytes:,} bytes long, and should be {int(header['file_bytes']):,}")
-    if HEADER.itemsize + int(header["manifest_bytes"]) + int(header["record_count"]) * RECORD.itemsize > file_bytes:
+    if (
+        HEADER.itemsize + int(header["manifest_bytes"]) + int(header["record_count"]) * RECORD.itemsize
+        > file_bytes
+    ):
         raise damaged(path, "its table lies outside the file")
     return header
 

@@ -34,7 +34,7 @@ def gather_splats(layout: Layout, target: Target, regions: list[Done], runner: R
         owners.append(numbers[cells].ravel()[done.facts["tiles"]])
     owner = np.concatenate(owners)
     counts = np.bincount(owner, minlength=tiles.size)
-    tiles["splat_count"].flat, tiles["first_splat"].flat = counts, np.cumsum(counts) - counts
+    tiles["splat_count"], tiles["first_splat"] = counts[numbers], (np.cumsum(counts) - counts)[numbers]
 
     # Cells go in the order of first use, so that a page draws on few regions and neighbours share a bind.
     digests = np.concatenate([done.facts["digests"] for done in regions]).view("V16").ravel()
@@ -44,7 +44,9 @@ def gather_splats(layout: Layout, target: Target, regions: list[Done], runner: R
     texels = target.texels.paint >> first_mip
     pages = atlas.plan_pages(len(firsts), texels, target.profile.max_texture_size, atlas.ALPHA_CELLS)
     if len(pages) > 1 << 16:
-        message = f"On {target.name}, the alpha maps need {len(pages):,} atlas pages, and the limit is 65,536."
+        message = (
+            f"On {target.name}, the alpha maps need {len(pages):,} atlas pages, and the limit is 65,536."
+        )
         raise failure("too-large", message, "Lower alpha_size, or use larger sections.")
 
     splats = np.zeros(len(owner), TABLES[Kind.SPLATS])
@@ -65,10 +67,16 @@ def gather_splats(layout: Layout, target: Target, regions: list[Done], runner: R
         return AlphaAtlasJob(index, np.concatenate(maps or [np.zeros(0, np.uint8)]), page, texels, first_mip)
 
     tasks = (Task("alpha atlas", str(index), partial(make, index, page)) for index, page in enumerate(pages))
-    return TileSet(tiles, splats[np.argsort(owner, kind="stable")], pages, runner.run("Packing atlases", tasks))
+    return TileSet(
+        tiles, splats[np.argsort(owner, kind="stable")], pages, runner.run("Packing atlases", tasks)
+    )
 
 
 def _alpha_maps(done: Done, runner: Runner) -> Bytes:
-    method, width, height, stored, decoded = done.part.records[["filter", "width", "height", "stored_bytes", "decoded_bytes"]][0].tolist()
-    data = filters.decode(bytes(runner.spool.read(done.part, 0, stored)), Filter(method), Format.R8, width, height, decoded)
+    method, width, height, stored, decoded = done.part.records[
+        ["filter", "width", "height", "stored_bytes", "decoded_bytes"]
+    ][0].tolist()
+    data = filters.decode(
+        bytes(runner.spool.read(done.part, 0, stored)), Filter(method), Format.R8, width, height, decoded
+    )
     return np.frombuffer(data, np.uint8).reshape(height, width)

@@ -39,12 +39,16 @@ class Assembly:
 
         def read(record: np.void) -> bytes:
             stored = bytes(tables[int(record["offset"]) :][: int(record["stored_bytes"])])
-            return filters.decode(stored, Filter(int(record["filter"])), Format.RECORDS, 0, 0, int(record["decoded_bytes"]))
+            return filters.decode(
+                stored, Filter(int(record["filter"])), Format.RECORDS, 0, 0, int(record["decoded_bytes"])
+            )
 
         return Contents(path, self.manifest, records[np.argsort(sort_keys(records))], read)
 
 
-def assemble(plan: Plan, sources: Sources, order: Order, results: dict[str, list[Done]], runner: Runner) -> Assembly:
+def assemble(
+    plan: Plan, sources: Sources, order: Order, results: dict[str, list[Done]], runner: Runner
+) -> Assembly:
     target, results = order.target, dict(results)
     tiles = None
     if "splats" in results:
@@ -65,7 +69,14 @@ def _table(kind: Kind, shape: int | tuple[int, ...], **fields: object) -> Array:
 
 
 class _Tables:
-    def __init__(self, plan: Plan, sources: Sources, order: Order, results: dict[str, list[Done]], tiles: TileSet | None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        sources: Sources,
+        order: Order,
+        results: dict[str, list[Done]],
+        tiles: TileSet | None,
+    ) -> None:
         self.plan, self.sources, self.order, self.results, self.tiles = plan, sources, order, results, tiles
         self.grid, self.target, self.packer = plan.layout.grid, order.target, Packer()
         diagonal = section_diagonal(self.grid.section_quads, plan.cell_size)
@@ -77,14 +88,22 @@ class _Tables:
         add, target = self.packer.add_table, self.target
         add(Kind.TERRAIN, self._terrain())
         add(Kind.LODS, self._lods())
-        devices = [(name.encode(errors="replace"), bias, *astuple(levels), 0) for name, (bias, levels) in target.devices.items()]
+        devices = [
+            (name.encode(errors="replace"), bias, *astuple(levels), 0)
+            for name, (bias, levels) in target.devices.items()
+        ]
         add(Kind.DEVICES, np.array(devices, TABLES[Kind.DEVICES]))
         add(Kind.COMPONENTS, self._components())
         corners = self._whole("corners", extra=1)
         add(Kind.CORNERS, _table(Kind.CORNERS, corners.shape, height=corners))
         low, high = self._whole("low"), self._whole("high")
         for lod in range(target.levels.first_lod, self.grid.lod_count):
-            figures = {"low": low[lod], "high": high[lod], "error": self.errors[lod], "index_count": 6 * self.quads[lod]}
+            figures = {
+                "low": low[lod],
+                "high": high[lod],
+                "error": self.errors[lod],
+                "index_count": 6 * self.quads[lod],
+            }
             add(Kind.SECTIONS, _table(Kind.SECTIONS, low.shape[1:], **figures), lod)
         if target.layers or self.plan.project.collision.enabled:
             names = [name.encode(errors="replace") for name in physical_materials(self.plan)[0]]
@@ -126,7 +145,9 @@ class _Tables:
         if shadows is not None:
             light = light_settings(plan, self.sources, target, shadows)
             row["sun_direction"], row["shade_cells"] = shadows.sun, light.shade_cells
-            row["shade_softness"] = shade_softness(shadows.sweep.drop * light.space.height_scale, light.probe_spacing)
+            row["shade_softness"] = shade_softness(
+                shadows.sweep.drop * light.space.height_scale, light.probe_spacing
+            )
         return row
 
     def _lods(self) -> Array:
@@ -143,7 +164,9 @@ class _Tables:
             morph_start=self.starts[: len(lods)],
             morph_end=self.ends[: len(lods)],
             max_error=errors,
-            collision_gap=np.max(gaps, axis=0) * self.sources.space.height_scale if gaps else errors * ("collision" in self.results),
+            collision_gap=np.max(gaps, axis=0) * self.sources.space.height_scale
+            if gaps
+            else errors * ("collision" in self.results),
         )
 
     def _components(self) -> Array:
@@ -165,13 +188,20 @@ class _Tables:
         elif paint is not None:
             slots = paint.slots
             rows["layer_mask"] = (slots.used << np.arange(slots.used.shape[2], dtype=np.uint64)).sum(axis=2)
-            rows["slots"], rows["palette"], rows["weight_textures"] = slots.slots, slots.palette_of, slots.texture_counts
+            rows["slots"], rows["palette"], rows["weight_textures"] = (
+                slots.slots,
+                slots.palette_of,
+                slots.texture_counts,
+            )
         return rows
 
     def _layers(self) -> Array:
         plan, target, paint = self.plan, self.target, self.order.paint
         assert paint is not None
-        layers, materials = [plan.project.layers[number] for number in target.layers], physical_materials(plan)[1]
+        layers, materials = (
+            [plan.project.layers[number] for number in target.layers],
+            physical_materials(plan)[1],
+        )
         rows = _table(
             Kind.LAYERS,
             len(layers),
@@ -183,14 +213,22 @@ class _Tables:
         )
         if self.tiles is not None:
             pages, cell = color_pages(target), target.profile.atlas_cell_size
-            rows["rectangle"] = np.concatenate([page.rectangles(atlas.gutter_texels(cell) / cell) for page in pages])
+            rows["rectangle"] = np.concatenate(
+                [page.rectangles(atlas.gutter_texels(cell) / cell) for page in pages]
+            )
             rows["page"] = np.arange(len(layers)) // pages[0].cells_used
         return rows
 
     def _atlases(self, tiles: TileSet) -> Array:
         target, cell = self.target, self.target.profile.atlas_cell_size
         kinds = (
-            (Kind.COLOR_ATLAS, color_pages(target), atlas.last_clean_mip(cell), cell, atlas.gutter_texels(cell)),
+            (
+                Kind.COLOR_ATLAS,
+                color_pages(target),
+                atlas.last_clean_mip(cell),
+                cell,
+                atlas.gutter_texels(cell),
+            ),
             (Kind.ALPHA_ATLAS, tiles.pages, target.levels.paint_mip, target.texels.paint, 0),
         )
         rows = [

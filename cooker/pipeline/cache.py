@@ -1,4 +1,7 @@
-"""Job results on disk, by the digest of their inputs. Any number of cooks and machines may share the folder."""
+"""Job results on disk, by the digest of their inputs.
+
+Any number of cooks and machines may share the folder.
+"""
 
 import json
 import os
@@ -72,7 +75,9 @@ class Cache:
         try:
             for folder in (self._scratch, path.parent):
                 folder.mkdir(parents=True, exist_ok=True)
-            with atomic.replacing(path, [checksum.to_bytes(4, "little"), *pieces], scratch=self._scratch, durable=False):
+            with atomic.replacing(
+                path, [checksum.to_bytes(4, "little"), *pieces], scratch=self._scratch, durable=False
+            ):
                 pass
         except OSError as problem:
             # Windows refuses to replace an entry that another cook is reading; that entry is as good as ours.
@@ -96,8 +101,18 @@ class Cache:
 
     def put(self, key: bytes, result: JobResult) -> None:
         arrays = {"": result.chunks.records, **result.facts}
-        index = json.dumps([(name, name and array.dtype.str, array.shape) for name, array in arrays.items()]).encode()
-        self.write(key, [len(index).to_bytes(4, "little"), index, *(array.tobytes() for array in arrays.values()), result.chunks.data])
+        index = json.dumps(
+            [(name, name and array.dtype.str, array.shape) for name, array in arrays.items()]
+        ).encode()
+        self.write(
+            key,
+            [
+                len(index).to_bytes(4, "little"),
+                index,
+                *(array.tobytes() for array in arrays.values()),
+                result.chunks.data,
+            ],
+        )
 
     def entries(self) -> list[Entry]:
         """Oldest first."""
@@ -134,5 +149,12 @@ class Cache:
         problem, self._problem, self._written = self._problem, None, 0
         if problem is None:
             return []
-        message = f"The cache {self.folder} cannot be written ({problem.strerror}), so the next cook will be no faster."
-        return [warning("cache-unwritable", message, "Choose another with --cache, or pass --no-cache.", self.folder)]
+        message = (
+            f"The cache {self.folder} cannot be written ({problem.strerror}), "
+            "so the next cook will be no faster."
+        )
+        return [
+            warning(
+                "cache-unwritable", message, "Choose another with --cache, or pass --no-cache.", self.folder
+            )
+        ]

@@ -15,7 +15,9 @@ import cooker
 from cooker.terrain.arrays import Array
 
 _PIECE_BYTES = 1 << 22
-_array_digests: dict[int, bytes] = {}  # by id, while the array lives: jobs share windows, and never change them
+_array_digests: dict[
+    int, bytes
+] = {}  # by id, while the array lives: jobs share windows, and never change them
 
 
 def digest(value: object) -> bytes:
@@ -61,7 +63,9 @@ def code_digest() -> bytes:
     """The cooker's own code and the libraries that shape every chunk. Line ends do not count."""
     root = Path(cooker.__file__).parent
     stages = ("terrain", "surface", "lighting", "sources", "package", "project", "pipeline", "reports")
-    files = sorted(path.relative_to(root).as_posix() for stage in stages for path in (root / stage).glob("*.py"))
+    files = sorted(
+        path.relative_to(root).as_posix() for stage in stages for path in (root / stage).glob("*.py")
+    )
     state = hashlib.sha256(f"{cooker.__version__} {np.__version__} {zstandard.ZSTD_VERSION}".encode())
     for name in files:
         state.update(name.encode() + (root / name).read_bytes().replace(b"\r\n", b"\n"))
@@ -74,11 +78,16 @@ def encoder_build(color_format: str) -> str:
     if color_format.startswith("astc"):
         from importlib import metadata
 
-        return f"astc {metadata.version('astc-encoder-py')} {platform.machine().lower() in ('x86_64', 'amd64')}"
+        return (
+            f"astc {metadata.version('astc-encoder-py')} {platform.machine().lower() in ('x86_64', 'amd64')}"
+        )
     if color_format.startswith(("bc", "etc")):
         import etcpak
 
-        return f"etcpak {etcpak.__version__} {etcpak.compress_bc1.__module__} {platform.system()} {platform.machine()}"
+        return (
+            f"etcpak {etcpak.__version__} {etcpak.compress_bc1.__module__} "
+            f"{platform.system()} {platform.machine()}"
+        )
     return ""
 
 

@@ -26,7 +26,9 @@ class Ground:
     sections: tuple[int, int]  # of the region itself, (z, x)
 
     def mip(self, section_quads: int, quads: int, border: int = 0) -> tuple[Heights, tuple[slice, slice]]:
-        """The region at a LOD with up to `border` more vertices all round, and where the region lies in that."""
+        """The region at a LOD with up to `border` more vertices all round, and where the region lies in
+        that.
+        """
         spans, inner = [], []
         for before, count, side in zip(self.before, self.sections, self.heights.shape, strict=True):
             start, last = max(0, before * quads - border), (side - 1) // section_quads * quads
@@ -35,7 +37,9 @@ class Ground:
         return mip_heights(self.heights, section_quads, quads, spans[0], spans[1]), (inner[0], inner[1])
 
 
-def _add_indices(packer: Packer, grid: Grid, lod: int, bits: int, holes: Flags | None, only: Array | None) -> None:
+def _add_indices(
+    packer: Packer, grid: Grid, lod: int, bits: int, holes: Flags | None, only: Array | None
+) -> None:
     if packer.sizes_only:
         quads = (grid.sections * grid.quads(lod)) ** 2 if holes is None else int(np.count_nonzero(~holes))
         level = Level(6, quads)
@@ -84,7 +88,11 @@ class GeometryJob:
         packer = Packer(self.components, sizes_only=sizes_only)
         texels = maps.default_texels(grid.section_quads)
         stored = range(settings.first_lod, grid.lod_count)
-        mapped = range(0) if settings.normal_mip is None else range(settings.normal_mip, maps.last_section_mip(texels) + 1)
+        mapped = (
+            range(0)
+            if settings.normal_mip is None
+            else range(settings.normal_mip, maps.last_section_mip(texels) + 1)
+        )
         mips, normals = [], {}
         for lod in range(max(grid.lod_count, mapped.stop)):
             wide, inner = self.heights.mip(grid.section_quads, grid.quads(lod), border=1)
@@ -94,9 +102,15 @@ class GeometryJob:
                 spacing = settings.cell_size[0] * cells, settings.cell_size[1] * cells
                 normals[lod] = compute_normals(wide, spacing, settings.height_scale)[:, *inner]
         kind, pixel_format = (
-            (Kind.HEIGHT_TEXTURE, Format.HEIGHT_NORMAL) if settings.as_textures else (Kind.VERTICES, Format.HEIGHT_PAIR)
+            (Kind.HEIGHT_TEXTURE, Format.HEIGHT_NORMAL)
+            if settings.as_textures
+            else (Kind.VERTICES, Format.HEIGHT_PAIR)
         )
-        levels = [Level(grid.side(lod), grid.side(lod)) for lod in stored] if sizes_only else self._vertices(mips, normals)
+        levels = (
+            [Level(grid.side(lod), grid.side(lod)) for lod in stored]
+            if sizes_only
+            else self._vertices(mips, normals)
+        )
         packer.add_chain(kind, pixel_format, stored.start, levels)
         if mapped:
             side = grid.sections * texels >> mapped.start
@@ -128,7 +142,7 @@ class GeometryJob:
                 planes = (planes + np.float32(0.5)).astype(np.uint8)
             chain.append([split_components(plane, (texels >> mip) - 1, grid.sections) for plane in planes])
         smallest = maps.mip_chain(np.stack(chain[-1]), grid.sections)[1:]
-        return [Level.of(*planes) for planes in (*chain, *smallest)]
+        return [Level.of(*planes) for planes in (*chain, *map(list, smallest))]
 
     def _measure(self, mips: list[Heights]) -> dict[str, Array]:
         grid = self.settings.grid
@@ -171,7 +185,9 @@ def holed_components(quads: Array, grid: Grid) -> Flags:
 
 @dataclass(frozen=True)
 class CollisionJob:
-    """Facts: `gaps`, in steps, to the mesh of each LOD; left out at LOD 0, where they are the LODs' errors."""
+    """Facts: `gaps`, in steps, to the mesh of each LOD; left out at LOD 0, where they are the LODs'
+    errors.
+    """
 
     components: Array
     heights: Ground
@@ -188,7 +204,9 @@ class CollisionJob:
         if sizes_only:
             packer.add(Kind.COLLISION, Format.PHYSX_SAMPLE, 0, [Level(side + 1, side + 1)])
             return JobResult(packer.finish())
-        materials = None if self.paint is None else np.array(self.materials, np.uint8)[self.paint.dominant_layers()]
+        materials = (
+            None if self.paint is None else np.array(self.materials, np.uint8)[self.paint.dominant_layers()]
+        )
         holes = None if self.holes is None else coarse_holes(self.holes, grid.section_quads, quads)
         samples = collision_samples(self.heights.mip(grid.section_quads, quads)[0], side, materials, holes)
         packer.add(Kind.COLLISION, Format.PHYSX_SAMPLE, 0, [Level.of(*samples)])

@@ -29,7 +29,9 @@ def format_of(name: str) -> Format:
 
 def blank_mips(width: int, height: int) -> list[Level]:
     """A complete chain with nothing in it."""
-    return [Level(max(1, width >> mip), max(1, height >> mip)) for mip in range(max(width, height).bit_length())]
+    return [
+        Level(max(1, width >> mip), max(1, height >> mip)) for mip in range(max(width, height).bit_length())
+    ]
 
 
 def texture_levels(mips: list[Bytes], name: str, *, srgb: bool, quick: bool = False) -> list[Level]:
@@ -37,6 +39,8 @@ def texture_levels(mips: list[Bytes], name: str, *, srgb: bool, quick: bool = Fa
     if not blocks.is_compressed(name):
         return [Level.of(*(rgba(mip).transpose(3, 0, 1, 2) if name == blocks.PLAIN else mip)) for mip in mips]
     return [
-        Level(mip.shape[3], mip.shape[2], encoded=blocks.encode_blocks(rgba(mip), name, srgb=srgb, quick=quick))
+        Level(
+            mip.shape[3], mip.shape[2], encoded=blocks.encode_blocks(rgba(mip), name, srgb=srgb, quick=quick)
+        )
         for mip in mips
     ]

@@ -57,17 +57,29 @@ class LightJob:
         return JobResult(packer.finish())
 
     def _bake(self) -> tuple[list[Level], Level]:
-        settings, space, sweep, reach = self.settings, self.settings.space, self.settings.sweep, self.settings.occlusion_cells
+        settings, space, sweep, reach = (
+            self.settings,
+            self.settings.space,
+            self.settings.sweep,
+            self.settings.occlusion_cells,
+        )
         ground = self.heights[reach:-reach, reach:-reach]
         shade = np.empty(self.shadows.heights.shape)
         sweep.advance(self.shadows.rays.copy(), self.shadows.heights, self.shadows.first_row, shade)
         shade = sweep.restore(shade[:, self.shadows.first_column :][:, : sweep.orient(ground).shape[1]])
 
-        planes = [sweep.visibility(ground, shade), ambient_light(self.heights, reach, space.cell_size, space.height_scale)]
-        texels = np.stack([_sample(plane, self.texel_taps) + np.float32(0.5) for plane in planes]).astype(np.uint8)
+        planes = [
+            sweep.visibility(ground, shade),
+            ambient_light(self.heights, reach, space.cell_size, space.height_scale),
+        ]
+        texels = np.stack([_sample(plane, self.texel_taps) + np.float32(0.5) for plane in planes]).astype(
+            np.uint8
+        )
         mips = component_mips(texels, settings.map.texels, settings.map.sections)[settings.map.first_mip :]
 
-        probes = space.metres(_sample(probe_heights(ground, shade, sweep.drop, settings.probe_spacing), self.probe_taps))
+        probes = space.metres(
+            _sample(probe_heights(ground, shade, sweep.drop, settings.probe_spacing), self.probe_taps)
+        )
         images = split_components(probes.astype(np.float32), settings.map.sections * settings.shade_cells, 1)
         return [Level.of(*mip) for mip in mips], Level.of(images.view(np.uint32))
 

@@ -75,7 +75,9 @@ class _Loader:
         normal_map = self._colors("material.normal_map", material.normal_map)
         if self.errors or heightmap is None or space is None:
             raise CookError(*self.errors)
-        axes = material.normal_map_axes or ("opengl" if normal_map is None else self._axes(normal_map, heightmap.values))
+        axes = material.normal_map_axes or (
+            "opengl" if normal_map is None else self._axes(normal_map, heightmap.values)
+        )
         return Sources(heightmap.values, space, layers, holes, bases, color_map, normal_map, axes)
 
     def _attempt(self, action: Callable[[], T]) -> T | None:
@@ -91,21 +93,28 @@ class _Loader:
             return self._flat(across, down)
         heightmap = load_heightmap(Path(settings.file), settings)
         if heightmap.values.shape != (down, across):
-            raise failure("file-unreadable", f"{settings.file} changed while it was read.", "Cook again.", settings.file)
+            raise failure(
+                "file-unreadable", f"{settings.file} changed while it was read.", "Cook again.", settings.file
+            )
         return heightmap
 
     def _flat(self, across: int, down: int) -> Heightmap:
         """Ground at 0 m, or as near as the height range allows."""
         scale = scale_for_values(self.plan.source, self.plan.project.heightmap, Remarks())
         value = min(65535, max(0, round(-scale.offset / scale.step)))
-        return Heightmap(np.broadcast_to(np.uint16(value), (down, across)), scale.step, scale.offset, value, value)
+        return Heightmap(
+            np.broadcast_to(np.uint16(value), (down, across)), scale.step, scale.offset, value, value
+        )
 
     def _space(self, heightmap: Heightmap) -> Space:
         plan, (x, y, z) = self.plan, self.plan.project.origin
         space = Space(plan.cell_size, heightmap.height_scale, heightmap.height_offset + y, (x, z))
         self.findings += heightmap.findings
         if (file := plan.project.heightmap.file) is not None:
-            own_cells = plan.cell_size[0] / plan.fitting.stretch(0), plan.cell_size[1] / plan.fitting.stretch(1)
+            own_cells = (
+                plan.cell_size[0] / plan.fitting.stretch(0),
+                plan.cell_size[1] / plan.fitting.stretch(1),
+            )
             self.findings += diagnose(heightmap, own_cells, Path(file))
         ends = np.array([heightmap.low, heightmap.high])
         if plan.project.heightmap.fit == "crop":
@@ -113,7 +122,10 @@ class _Loader:
             ends = np.array([kept.min(), kept.max()])
         low, high = space.metres(ends).tolist()
         wide, deep = ((side - 1) * cell for side, cell in zip(plan.layout.size, plan.cell_size, strict=True))
-        message = f"{plan.name} is {wide:,.6g} m × {deep:,.6g} m, with heights from {low:.3f} m to {high:.3f} m (a span of {high - low:.3f} m)."
+        message = (
+            f"{plan.name} is {wide:,.6g} m × {deep:,.6g} m, "
+            f"with heights from {low:.3f} m to {high:.3f} m (a span of {high - low:.3f} m)."
+        )
         self.findings.append(note("extent", message, file=plan.source))
         self.errors += bounds_faults(plan.project, 1, low, high, plan.source)
         return space
@@ -125,7 +137,11 @@ class _Loader:
     def _mask(self, role: str, file: str | None, channel: str | None) -> Array | None:
         if file is None:
             return None
-        return self._attempt(partial(in_role, role, lambda: images.pick_channel(self.decoded[file].result(), channel, Path(file))))
+        return self._attempt(
+            partial(
+                in_role, role, lambda: images.pick_channel(self.decoded[file].result(), channel, Path(file))
+            )
+        )
 
     def _layer(self, layer: LayerSettings) -> LayerImages:
         texture = self._colors(layer_role(layer.name, "texture"), layer.texture)
@@ -138,7 +154,10 @@ class _Loader:
             if mask[::16, ::16].min() == full and mask.min() == full:
                 where = f"channel {layer.channel} of {layer.mask}" if layer.channel else layer.mask
                 message = f"{layer_role(layer.name, 'mask')}, {where}, is {full} everywhere."
-                fix = "If that is just an opaque alpha, choose another channel. For a ground layer, remove its mask."
+                fix = (
+                    "If that is just an opaque alpha, choose another channel. "
+                    "For a ground layer, remove its mask."
+                )
                 self.findings.append(warning("mask-opaque", message, fix, layer.mask))
         return LayerImages(texture, mask, self._colors(layer_role(layer.name, "normal map"), layer.normal))
 
@@ -149,17 +168,37 @@ class _Loader:
         numbers = images.load_numbers(Path(file))
         if numbers.max() >= count:
             z, x = np.argwhere(numbers >= count)[0]
-            message = f"Pixel {x},{z} of {file} is {numbers[z, x]}, but the layers are numbered 0 to {count - 1}."
-            raise failure("layer-unknown", message, "Paint layer numbers, not colours, or add the layer.", file)
-        spare = [(0, max(0, want - has)) for want, has in zip(self.plan.layout.section_counts[::-1], numbers.shape, strict=True)]
+            message = (
+                f"Pixel {x},{z} of {file} is {numbers[z, x]}, but the layers are numbered 0 to {count - 1}."
+            )
+            raise failure(
+                "layer-unknown", message, "Paint layer numbers, not colours, or add the layer.", file
+            )
+        spare = [
+            (0, max(0, want - has))
+            for want, has in zip(self.plan.layout.section_counts[::-1], numbers.shape, strict=True)
+        ]
         across, down = self.plan.layout.section_counts
         return np.pad(numbers, spare, mode="edge")[:down, :across].astype(np.uint8)
 
     def _axes(self, normal_map: Array, heights: Heights) -> NormalAxes:
         along = np.linspace(0, 1, _GUESS_SAMPLES)
-        (rows, columns), (z, x) = ([np.rint(along * (side - 1)).astype(int) for side in image.shape[:2]] for image in (normal_map, heights))
-        fall = heights[np.ix_(np.maximum(z - 1, 0), x)].astype(np.float64) - heights[np.ix_(np.minimum(z + 1, z[-1]), x)]
+        (rows, columns), (z, x) = (
+            [np.rint(along * (side - 1)).astype(int) for side in image.shape[:2]]
+            for image in (normal_map, heights)
+        )
+        fall = (
+            heights[np.ix_(np.maximum(z - 1, 0), x)].astype(np.float64)
+            - heights[np.ix_(np.minimum(z + 1, z[-1]), x)]
+        )
         axes = guess_normal_axes(normal_map[np.ix_(rows, columns)], fall)
         file = self.plan.project.material.normal_map
-        self.findings.append(note("guess", f'{file}: took normal_map_axes = "{axes}".', "Set it under [material] to override.", file))
+        self.findings.append(
+            note(
+                "guess",
+                f'{file}: took normal_map_axes = "{axes}".',
+                "Set it under [material] to override.",
+                file,
+            )
+        )
         return axes

@@ -29,7 +29,10 @@ class MapSettings:
 
 @dataclass(frozen=True)
 class CoverageJob:
-    """For the survey. Facts: `coverage` [sections z, sections x, layers], and the weight that reducing `moved`."""
+    """For the survey.
+
+    Facts: `coverage` [sections z, sections x, layers], and the weight that reducing `moved`.
+    """
 
     components: Array
     paint: Paint
@@ -57,12 +60,16 @@ class WeightsJob:
         for count in np.unique(self.texture_counts[self.texture_counts > 0]).tolist():
             only = np.flatnonzero(self.texture_counts == count)
             if weights is not None:
-                mips = slot_mips(weights, settings.texels, settings.sections, only, self.slots[only, : 4 * count])
+                mips = slot_mips(
+                    weights, settings.texels, settings.sections, only, self.slots[only, : 4 * count]
+                )
             for index in range(count):
                 levels = settings.blank()
                 if weights is not None:
                     levels = [Level.of(*mip[4 * index : 4 * index + 4]) for mip in mips[settings.first_mip :]]
-                packer.add_chain(Kind.WEIGHTS, Format.RGBA8, settings.first_mip, levels, index=index, only=only)
+                packer.add_chain(
+                    Kind.WEIGHTS, Format.RGBA8, settings.first_mip, levels, index=index, only=only
+                )
         return JobResult(packer.finish())
 
 
@@ -82,9 +89,14 @@ class SplatsJob:
         splats = make_splats(self.paint.tile_weights(), self.settings.texels, self.settings.first_mip, bases)
         packer = Packer(sizes_only=sizes_only)
         if len(splats.alphas):
-            packer.add(Kind.ALPHA_ATLAS, Format.R8, 0, [Level(*splats.alphas.shape[::-1], encoded=splats.alphas.reshape(1, -1))])
+            packer.add(
+                Kind.ALPHA_ATLAS,
+                Format.R8,
+                0,
+                [Level(splats.alphas.shape[1], len(splats.alphas), encoded=splats.alphas.reshape(1, -1))],
+            )
         digests = b"".join(hashlib.sha256(alpha.data).digest()[:16] for alpha in splats.alphas)
-        facts = {
+        facts: dict[str, Array] = {
             "bases": splats.bases.reshape(self.paint.sections),
             "tiles": splats.tiles.astype(np.int32),
             "layers": splats.layers,
@@ -116,7 +128,9 @@ class FarColorJob:
         else:
             assert self.paint is not None
             linear = farfield.bake_layers(self.paint.weights(), dict(self.swatches))
-        mips = farfield.component_mips(color.round_linear(linear), self.settings.texels, self.settings.sections)
+        mips = farfield.component_mips(
+            color.round_linear(linear), self.settings.texels, self.settings.sections
+        )
         encoded = [color.to_srgb(mip) for mip in mips[self.settings.first_mip :]]
         return texture_levels(encoded, self.color_format, srgb=True, quick=True)
 

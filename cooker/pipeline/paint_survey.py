@@ -58,12 +58,14 @@ def require_stated_blend(plan: Plan, sources: Sources) -> None:
         return
     along = (np.arange(256) + 0.5) / 256
     total = sum(
-        mask[np.ix_(*((along * side).astype(int) for side in mask.shape))] / np.iinfo(mask.dtype).max for mask in masks
+        mask[np.ix_(*((along * side).astype(int) for side in mask.shape))] / np.iinfo(mask.dtype).max
+        for mask in masks
     )
     if (typical := float(np.median(total))) >= _NEARLY_TWICE:
         raise failure(
             "mask-blend",
-            f"The masks mostly sum to {typical:.2f} × 255, so the two ways to blend them give very different paint.",
+            f"The masks mostly sum to {typical:.2f} × 255, "
+            "so the two ways to blend them give very different paint.",
             'Under [material], set mask_blend = "alpha" if each layer is painted over those before it, '
             'or mask_blend = "weight" if the masks are shares of a whole.',
             plan.source,
@@ -89,7 +91,10 @@ class PaintSurveyor:
         for name in (name for name, total in zip(names, totals, strict=True) if not total):
             fix = "Check its mask and channel, or remove it: its texture takes memory all the same."
             findings.append(warning("layer-unused", f'Layer "{name}" paints nothing.', fix, self.plan.source))
-        limits = [(self.plan.layout.grid.sections, target.max_layers, "component"), (1, material.max_section_layers, "block")]
+        limits = [
+            (self.plan.layout.grid.sections, target.max_layers, "component"),
+            (1, material.max_section_layers, "block"),
+        ]
         faults: list[Finding] = []
         for sections, limit, unit in limits:
             coverage = unit_coverage(self._coverage(painting, texels)[0], sections)
@@ -103,13 +108,23 @@ class PaintSurveyor:
         across, down = self.plan.layout.section_counts
         changed = self._coverage(painting, texels)[1] / (255 * across * down * (texels - 1) ** 2)
         if painting.choices:
-            message = f"On {target.name}, dropping layers to meet the limit changed {changed:.2%} of the paint."
-            findings.append(replace(note("layers-reduced", message, file=self.plan.source), platform=target.name))
+            message = (
+                f"On {target.name}, dropping layers to meet the limit changed {changed:.2%} of the paint."
+            )
+            findings.append(
+                replace(note("layers-reduced", message, file=self.plan.source), platform=target.name)
+            )
         swatches = self._layer_swatches(target)
-        errors = {name: one.error for name, one in zip(names, swatches, strict=True) if target.material == "monochrome"}
+        errors = {
+            name: one.error
+            for name, one in zip(names, swatches, strict=True)
+            if target.material == "monochrome"
+        }
         shares = dict(zip(names, (totals / totals.sum()).tolist(), strict=True))
         facts = PaintFacts(shares, target.max_layers, material.max_section_layers, changed, errors)
-        return PaintSurvey(painting, self._assign(painting, texels, target.material == "monochrome"), swatches, facts)
+        return PaintSurvey(
+            painting, self._assign(painting, texels, target.material == "monochrome"), swatches, facts
+        )
 
     def _coverage(self, painting: Painting, texels: int) -> tuple[Array, int]:
         """By section, [z, x, layers]; and the weight that reducing moved."""
@@ -121,7 +136,9 @@ class PaintSurveyor:
                 return CoverageJob(windows.components, windows.paint(painting, texels), count)
 
             regions = layout.regions()
-            results = self.runner.run("Surveying paint", (Task("coverage", str(n), partial(make, n)) for n in range(len(regions))))
+            results = self.runner.run(
+                "Surveying paint", (Task("coverage", str(n), partial(make, n)) for n in range(len(regions)))
+            )
             coverage = np.empty((*layout.section_counts[::-1], count), np.uint32)
             for region, done in zip(regions, results, strict=True):
                 coverage[region.cells(layout.grid.sections)] = done.facts["coverage"]
@@ -139,7 +156,9 @@ class PaintSurveyor:
             self._reduced[key] = replace(painting, choices=(*painting.choices, choice))
         return self._reduced[key]
 
-    def _overflow(self, target: Target, coverage: Array, names: list[str], limit: int, unit: str) -> Iterator[Finding]:
+    def _overflow(
+        self, target: Target, coverage: Array, names: list[str], limit: int, unit: str
+    ) -> Iterator[Finding]:
         places = np.argwhere(np.count_nonzero(coverage, axis=2) > limit).tolist()
         fix = f'Set overflow = "reduce" under [material] to keep the {limit} that matter most, or repaint'
         fix += ", or pick fewer with mobile_layers." if target.profile.mobile and unit == "component" else "."
@@ -150,7 +169,10 @@ class PaintSurveyor:
                 for layer in np.argsort(-shares, kind="stable")
                 if shares[layer]
             )
-            message = f"On {target.name}, {unit} {x},{z} has {np.count_nonzero(shares)} layers, and the limit is {limit}: {layers}."
+            message = (
+                f"On {target.name}, {unit} {x},{z} has {np.count_nonzero(shares)} layers, "
+                f"and the limit is {limit}: {layers}."
+            )
             yield error("layer-overflow", message, fix, self.plan.source)
         if rest := places[_LISTED:]:
             listed = " ".join(f"{x},{z}" for z, x in rest[:64]) + " …" * (len(rest) > 64)
@@ -177,10 +199,16 @@ class PaintSurveyor:
 
         def make(number: int, uv_scale: float) -> SwatchJob:
             fit = None if fit_side is None else (fit_side, layers[number].tint)
-            return SwatchJob(number, self.sources.layers[number].texture, swatch_side(1 / (uv_scale * texel_metres)), fit)
+            return SwatchJob(
+                number, self.sources.layers[number].texture, swatch_side(1 / (uv_scale * texel_metres)), fit
+            )
 
         new = [key for key in keys if key not in self._swatches]
-        results = self.runner.run("Surveying textures", (Task("swatch", str(key[0]), partial(make, *key[:2])) for key in new))
+        results = self.runner.run(
+            "Surveying textures", (Task("swatch", str(key[0]), partial(make, *key[:2])) for key in new)
+        )
         for key, done in zip(new, results, strict=True):
-            self._swatches[key] = Swatch(done.facts["swatch"], key[1], done.facts["tint"], float(done.facts["error"][0]))
+            self._swatches[key] = Swatch(
+                done.facts["swatch"], key[1], done.facts["tint"], float(done.facts["error"][0])
+            )
         return tuple(self._swatches[key] for key in keys)

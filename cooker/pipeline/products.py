@@ -44,7 +44,9 @@ class Product:
     arguments: tuple[Hashable, ...]
 
 
-def run_products(plan: Plan, sources: Sources, orders: list[Order], runner: Runner) -> list[dict[str, list[Done]]]:
+def run_products(
+    plan: Plan, sources: Sources, orders: list[Order], runner: Runner
+) -> list[dict[str, list[Done]]]:
     """Each order's results by product name: region by region, or texture by texture."""
     wanted = [[*_whole_products(plan, order), *_region_products(plan, sources, order)] for order in orders]
     products = list(dict.fromkeys(product for own in wanted for product in own))
@@ -53,7 +55,9 @@ def run_products(plan: Plan, sources: Sources, orders: list[Order], runner: Runn
     def tasks() -> Iterator[Task]:
         for product in (one for one in products if not one.by_region):
             owners.append(product)
-            yield Task(product.name, str(product.arguments[0]), partial(product.make, sources, *product.arguments))
+            yield Task(
+                product.name, str(product.arguments[0]), partial(product.make, sources, *product.arguments)
+            )
         for place, region in enumerate(plan.layout.regions()):
             windows = RegionWindows(plan, sources, region)
             for product in (one for one in products if one.by_region):
@@ -79,11 +83,17 @@ def physical_materials(plan: Plan) -> tuple[list[str], tuple[int, ...]]:
 
 def color_pages(target: Target) -> list[atlas.Page]:
     profile = target.profile
-    return atlas.plan_pages(len(target.layers), profile.atlas_cell_size, profile.max_texture_size, atlas.COLOR_CELLS)
+    return atlas.plan_pages(
+        len(target.layers), profile.atlas_cell_size, profile.max_texture_size, atlas.COLOR_CELLS
+    )
 
 
 def has_detail_normal(plan: Plan, target: Target, number: int) -> bool:
-    return target.material == "weights" and target.profile.detail_normals and bool(plan.project.layers[number].normal)
+    return (
+        target.material == "weights"
+        and target.profile.detail_normals
+        and bool(plan.project.layers[number].normal)
+    )
 
 
 def light_settings(plan: Plan, sources: Sources, target: Target, shadows: Shadows) -> LightSettings:
@@ -91,17 +101,23 @@ def light_settings(plan: Plan, sources: Sources, target: Target, shadows: Shadow
     assert lighting is not None
     cells = lighting.probe_resolution or default_texels(grid.section_quads) // 4
     texels = MapSettings(grid.sections, target.texels.light, target.levels.light_mip)
-    return LightSettings(texels, sources.space, shadows.sweep, lighting.occlusion_cells, cells, grid.section_quads / cells)
+    return LightSettings(
+        texels, sources.space, shadows.sweep, lighting.occlusion_cells, cells, grid.section_quads / cells
+    )
 
 
 def _whole_products(plan: Plan, order: Order) -> Iterator[Product]:
     target, side, name = order.target, order.target.texture_side, order.target.color_format
-    yield Product("buffers", False, _buffers, (target.profile.index_bits, plan.layout.grid, target.levels.first_lod))
+    yield Product(
+        "buffers", False, _buffers, (target.profile.index_bits, plan.layout.grid, target.levels.first_lod)
+    )
     if target.material == "weights":
         for layer, number in enumerate(target.layers):
             yield Product("texture", False, _layer_color, (layer, number, side, name))
             if has_detail_normal(plan, target, number):
-                yield Product("detail normal", False, _layer_normal, (layer, number, side, blocks.for_normals(name)))
+                yield Product(
+                    "detail normal", False, _layer_normal, (layer, number, side, blocks.for_normals(name))
+                )
     elif target.material == "monochrome" and order.paint is not None:
         for index, palette in enumerate(order.paint.slots.palettes):
             numbers = tuple(np.array(target.layers)[palette].tolist())
@@ -131,8 +147,12 @@ def _monochrome(sources: Sources, index: int, numbers: tuple[int, ...], side: in
     return texture_jobs.MonochromeJob(index, tuple(sources.layers[n].texture for n in numbers), side, name)
 
 
-def _color_atlas(sources: Sources, index: int, numbers: tuple[int, ...], page: atlas.Page, cell: int, name: str) -> Job:
-    return texture_jobs.ColorAtlasJob(index, tuple(sources.layers[n].texture for n in numbers), page, cell, name)
+def _color_atlas(
+    sources: Sources, index: int, numbers: tuple[int, ...], page: atlas.Page, cell: int, name: str
+) -> Job:
+    return texture_jobs.ColorAtlasJob(
+        index, tuple(sources.layers[n].texture for n in numbers), page, cell, name
+    )
 
 
 def _region_products(plan: Plan, sources: Sources, order: Order) -> Iterator[Product]:
@@ -141,7 +161,13 @@ def _region_products(plan: Plan, sources: Sources, order: Order) -> Iterator[Pro
     own_normals = levels.normal_mip if texels.normal and sources.normal_map is None else None
     as_textures = target.profile.geometry == "textures"
     mesh = MeshSettings(
-        grid, plan.cell_size, sources.space.height_scale, levels.first_lod, as_textures, target.profile.index_bits, own_normals
+        grid,
+        plan.cell_size,
+        sources.space.height_scale,
+        levels.first_lod,
+        as_textures,
+        target.profile.index_bits,
+        own_normals,
     )
     if texels.color:
         baked = (paint.painting, paint.swatches) if paint and sources.color_map is None else (None, ())
@@ -151,7 +177,9 @@ def _region_products(plan: Plan, sources: Sources, order: Order) -> Iterator[Pro
     if plan.project.collision.enabled:
         yield Product("collision", True, _collision, ())
     if sources.normal_map is not None:
-        yield Product("normal map", True, _normal_map, (MapSettings(grid.sections, texels.normal, levels.normal_mip),))
+        yield Product(
+            "normal map", True, _normal_map, (MapSettings(grid.sections, texels.normal, levels.normal_mip),)
+        )
     if paint is not None:
         settings = MapSettings(grid.sections, texels.paint, levels.paint_mip)
         if target.material == "splats":
@@ -159,7 +187,9 @@ def _region_products(plan: Plan, sources: Sources, order: Order) -> Iterator[Pro
         else:
             yield Product("weights", True, _weights, (paint.painting, paint.slots, settings))
     if order.shadows is not None:
-        yield Product("light", True, _light, (order.shadows, light_settings(plan, sources, target, order.shadows)))
+        yield Product(
+            "light", True, _light, (order.shadows, light_settings(plan, sources, target, order.shadows))
+        )
 
 
 def _geometry(windows: RegionWindows, settings: MeshSettings) -> Job:
@@ -171,13 +201,17 @@ def _collision(windows: RegionWindows) -> Job:
     lod, paint = windows.plan.project.collision.lod, None
     if len(names) > 1:
         paint = windows.paint(Painting(tuple(range(len(materials)))), windows.grid.quads(lod) + 1)
-    return CollisionJob(windows.components, windows.ground(), windows.holes(), paint, materials, windows.grid, lod)
+    return CollisionJob(
+        windows.components, windows.ground(), windows.holes(), paint, materials, windows.grid, lod
+    )
 
 
 def _normal_map(windows: RegionWindows, settings: MapSettings) -> Job:
     sources = windows.sources
     assert sources.normal_map is not None
-    return NormalMapJob(windows.components, windows.image(sources.normal_map, settings.texels), sources.normal_axes, settings)
+    return NormalMapJob(
+        windows.components, windows.image(sources.normal_map, settings.texels), sources.normal_axes, settings
+    )
 
 
 def _splats(windows: RegionWindows, painting: Painting, settings: MapSettings) -> Job:
@@ -191,13 +225,27 @@ def _weights(windows: RegionWindows, painting: Painting, slots: Slots, settings:
 
 
 def _far_color(
-    windows: RegionWindows, painting: Painting | None, swatches: tuple[Swatch, ...], settings: MapSettings, name: str
+    windows: RegionWindows,
+    painting: Painting | None,
+    swatches: tuple[Swatch, ...],
+    settings: MapSettings,
+    name: str,
 ) -> Job:
     if painting is None:
         assert windows.sources.color_map is not None
-        return FarColorJob(windows.components, windows.image(windows.sources.color_map, settings.texels), None, (), settings, name)
+        return FarColorJob(
+            windows.components,
+            windows.image(windows.sources.color_map, settings.texels),
+            None,
+            (),
+            settings,
+            name,
+        )
     paint = windows.paint(painting, settings.texels)
-    metres = [quads * cell for quads, cell in zip(windows.positions(settings.texels), windows.plan.cell_size[::-1], strict=True)]
+    metres = [
+        quads * cell
+        for quads, cell in zip(windows.positions(settings.texels), windows.plan.cell_size[::-1], strict=True)
+    ]
 
     def tiled(swatch: Swatch) -> Window:
         rows, columns = (repeating_taps(along * swatch.uv_scale, 0, len(swatch.pixels)) for along in metres)
@@ -214,7 +262,10 @@ def _light(windows: RegionWindows, shadows: Shadows, settings: LightSettings) ->
         slice(max(0, span.start - reach), min(side, span.stop + reach))
         for span, side in zip(window, plan.layout.size[::-1], strict=True)
     )
-    beyond = [(reach - own.start + wide.start, reach - wide.stop + own.stop) for own, wide in zip(window, (z, x), strict=True)]
+    beyond = [
+        (reach - own.start + wide.start, reach - wide.stop + own.stop)
+        for own, wide in zip(window, (z, x), strict=True)
+    ]
     rows, own_columns = sweep.from_grid(*window)
     columns = sweep.reach(rows, own_columns, shadows.column_count)
     sunward = Sunward(
@@ -226,10 +277,17 @@ def _light(windows: RegionWindows, shadows: Shadows, settings: LightSettings) ->
 
     def taps(texels: int, widen: bool) -> tuple[Taps, Taps]:
         whole = light_taps(plan, windows.region, texels, widen=widen)
-        down, across = (Taps(one.indices - span.start, one.weights) for one, span in zip(whole, window, strict=True))
+        down, across = (
+            Taps(one.indices - span.start, one.weights) for one, span in zip(whole, window, strict=True)
+        )
         return down, across
 
     surroundings = np.pad(plan.fitting.heights(heights, z, x), beyond)
     return LightJob(
-        windows.components, surroundings, sunward, taps(settings.map.texels, True), taps(settings.shade_cells + 1, False), settings
+        windows.components,
+        surroundings,
+        sunward,
+        taps(settings.map.texels, True),
+        taps(settings.shade_cells + 1, False),
+        settings,
     )

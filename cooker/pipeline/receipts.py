@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -38,13 +38,15 @@ def seal(package: Package) -> str:
 
 def receipt_key(plan: Plan, sources: Sources, paths: list[Path], strict: bool, threads: int) -> bytes:
     """From the sources as they were decoded, so that a file that changes meanwhile cannot poison it."""
-    values = [getattr(owner, field.name) for owner in (sources, *sources.layers) for field in fields(owner)]
+    values = [value for owner in (sources, *sources.layers) for value in vars(owner).values()]
     arrays = [value for value in values if isinstance(value, np.ndarray)]
     wholes = {id(whole): whole for whole in map(_owner, arrays)}
     with ThreadPoolExecutor(threads) as pool:
         contents = list(pool.map(digest, [band for whole in wholes.values() for band in bands(whole)]))
     shapes = [array.shape for array in arrays]
-    builds = [encoder_build(target.color_format) for target in plan.targets if target.layers or target.texels.color]
+    builds = [
+        encoder_build(target.color_format) for target in plan.targets if target.layers or target.texels.color
+    ]
     return digest(("receipt", code_digest(), builds, plan, sources.space, shapes, contents, paths, strict))
 
 
@@ -97,12 +99,18 @@ def explain_misses(cache: Cache, plan: Plan, runner: Runner) -> list[Finding]:
     for product, name in runner.missed:
         if before is None or name not in before:
             reason = "no earlier cook of this terrain for these platforms had them"
-        elif changed := [part for part, value in runner.inputs[name].items() if before[name].get(part) != value]:
+        elif changed := [
+            part for part, value in runner.inputs[name].items() if before[name].get(part) != value
+        ]:
             reason = f"{', '.join(changed).replace('_', ' ')} changed"
         else:
             reason = "their entries were evicted or damaged"
         reasons[product, reason] += 1
     return [
-        note("cache-miss", f"{plan.name}: {count} {product} job{'s' * (count > 1)} missed the cache: {reason}.", file=plan.source)
+        note(
+            "cache-miss",
+            f"{plan.name}: {count} {product} job{'s' * (count > 1)} missed the cache: {reason}.",
+            file=plan.source,
+        )
         for (product, reason), count in sorted(reasons.items())
     ]

@@ -25,6 +25,9 @@ class Executor(Protocol):
 
     def run(self, job: Job) -> JobResult: ...
 
+    def stop(self) -> None:
+        """Give up waiting for the jobs that are out."""
+
 
 @dataclass(frozen=True)
 class Task:
@@ -80,12 +83,16 @@ class Runner:
         pool = ThreadPoolExecutor(max(self.threads, self.executor.slots if self.executor else 0))
         try:
             futures = [pool.submit(self._run, task, self._name(task)) for task in tasks]
-            results = []
+            results: list[Done] = []
             for future in futures:
                 if self.progress is not None:
                     self.progress(doing, len(results), len(futures))
                 results.append(future.result())
             return results
+        except KeyboardInterrupt:
+            if self.executor is not None:
+                self.executor.stop()
+            raise
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -33,7 +33,9 @@ def light_window(plan: Plan, region: Region, texels: int) -> tuple[slice, slice]
     """The vertices that a region's light map and probes are sampled from."""
     rows, columns = (
         slice(max(0, taps.span.start - 1), min(side, taps.span.stop + 1))
-        for taps, side in zip(light_taps(plan, region, texels, widen=True), plan.layout.size[::-1], strict=True)
+        for taps, side in zip(
+            light_taps(plan, region, texels, widen=True), plan.layout.size[::-1], strict=True
+        )
     )
     return rows, columns
 
@@ -52,7 +54,9 @@ def survey_shadows(plan: Plan, sources: Sources, texels: int, *, sizes_only: boo
     sun = sun_direction(lighting.sun_azimuth, lighting.sun_elevation)
     sweep = Sweep.toward(sun, plan.cell_size, sources.space.height_scale, plan.layout.size)
     columns = slice(0, plan.layout.size[sweep.transposed])
-    starts = {sweep.from_grid(*light_window(plan, region, texels))[0].start for region in plan.layout.regions()}
+    starts = {
+        sweep.from_grid(*light_window(plan, region, texels))[0].start for region in plan.layout.regions()
+    }
     rays = sweep.all_rays(columns.stop)
     states = {0: rays.copy()}
     for start, stop in pairwise(sorted({*starts, *range(0, max(starts), _BAND_ROWS)})):
@@ -75,19 +79,32 @@ def hole_findings(plan: Plan, sources: Sources) -> Iterator[Finding]:
     closed = closed_holes(_hole_bands(plan, sources.holes), grid.section_quads, map(grid.quads, lods))
     file = plan.project.heightmap.holes
     if collision.enabled and collision.lod and (found := closed[grid.quads(collision.lod)]).count:
-        message = f"{_holes_text(plan, sources, found)} in the collision at LOD {collision.lod}, so a player would stand on air."
-        yield error("hole-closed-collision", message, f"Lower collision.lod, or {_widen(plan, collision.lod)}.", file)
+        message = (
+            f"{_holes_text(plan, sources, found)} in the collision at LOD {collision.lod}, "
+            "so a player would stand on air."
+        )
+        yield error(
+            "hole-closed-collision", message, f"Lower collision.lod, or {_widen(plan, collision.lod)}.", file
+        )
     for target in plan.targets:
         yield from _device_warnings(plan, sources, target, closed)
 
 
-def _device_warnings(plan: Plan, sources: Sources, target: Target, closed: dict[int, ClosedHoles]) -> Iterator[Finding]:
+def _device_warnings(
+    plan: Plan, sources: Sources, target: Target, closed: dict[int, ClosedHoles]
+) -> Iterator[Finding]:
     for name, (_, levels) in target.devices.items():
         lod = levels.first_lod
         if lod and (found := closed[plan.layout.grid.quads(lod)]).count:
-            message = f'{_holes_text(plan, sources, found)} on {target.name}\'s device "{name}", whose finest LOD is {lod}.'
+            message = (
+                f'{_holes_text(plan, sources, found)} on {target.name}\'s device "{name}", '
+                f"whose finest LOD is {lod}."
+            )
             fix = f"Lower the bias, or {_widen(plan, lod)}."
-            yield replace(warning("hole-closed-device", message, fix, plan.project.heightmap.holes), platform=target.name)
+            yield replace(
+                warning("hole-closed-device", message, fix, plan.project.heightmap.holes),
+                platform=target.name,
+            )
 
 
 def _hole_bands(plan: Plan, mask: Array) -> Iterator[Flags]:
@@ -100,12 +117,15 @@ def _hole_bands(plan: Plan, mask: Array) -> Iterator[Flags]:
 def _holes_text(plan: Plan, sources: Sources, found: ClosedHoles) -> str:
     quads, space = plan.layout.grid.component_quads, sources.space
     places = "; ".join(
-        f"quad {x},{z} in component {x // quads},{z // quads}, at x = {space.origin[0] + x * space.cell_size[0]:g} m, "
+        f"quad {x},{z} in component {x // quads},{z // quads}, "
+        f"at x = {space.origin[0] + x * space.cell_size[0]:g} m, "
         f"z = {space.origin[1] + z * space.cell_size[1]:g} m"
         for x, z in found.examples
     )
     more = "; …" * (found.count > len(found.examples))
-    return f"A hole ({places}) closes" if found.count == 1 else f"{found.count:,} holes ({places}{more}) close"
+    return (
+        f"A hole ({places}) closes" if found.count == 1 else f"{found.count:,} holes ({places}{more}) close"
+    )
 
 
 def _widen(plan: Plan, lod: int) -> str:

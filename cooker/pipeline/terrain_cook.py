@@ -57,7 +57,9 @@ class TerrainCook:
         """Each once, and under --strict with warnings as errors."""
         fails = self.workshop.strict
         return [
-            replace(one, severity="error") if fails and one.severity == "warning" and one.code not in self.planning.allow else one
+            replace(one, severity="error")
+            if fails and one.severity == "warning" and one.code not in self.planning.allow
+            else one
             for one in dict.fromkeys(findings)
         ]
 
@@ -96,7 +98,9 @@ class TerrainCook:
     def _work(self, plan: Plan, sources: Sources, paths: list[Path]) -> Runner:
         shop, sizes_only = self.workshop, self.paths is None
         with closing(Spool(paths[0].parent if paths else None)) as spool:
-            runner = Runner(spool, shop.threads, shop.tally, shop.cache, shop.executor, sizes_only, shop.progress)
+            runner = Runner(
+                spool, shop.threads, shop.tally, shop.cache, shop.executor, sizes_only, shop.progress
+            )
             with shop.tally.stage("survey"):
                 orders = self._survey(plan, sources, runner)
             try:
@@ -105,7 +109,9 @@ class TerrainCook:
                 with shop.tally.stage("jobs"):
                     results = run_products(plan, sources, orders, runner)
                 with shop.tally.stage("assemble"):
-                    assemblies = [assemble(plan, sources, *pair, runner) for pair in zip(orders, results, strict=True)]
+                    assemblies = [
+                        assemble(plan, sources, *pair, runner) for pair in zip(orders, results, strict=True)
+                    ]
             except OSError as problem:
                 if not paths:
                     raise
@@ -134,10 +140,15 @@ class TerrainCook:
         def deliver(target: Target, assembly: Assembly) -> tuple[list[Finding], tuple[Report, str] | None]:
             normals_follow = not target.profile.full_resolution_normals
             if self.paths is None:
-                return check_budgets(assembly.contents(str(plan.source)), None, target.bias_key, normals_follow), None
+                return check_budgets(
+                    assembly.contents(str(plan.source)), None, target.bias_key, normals_follow
+                ), None
             path, found = self.paths[target.name], []
             try:
-                with suppress(_OverBudget), atomic.replacing(path, package_bytes(assembly.manifest, assembly.parts, spool)) as draft:
+                with (
+                    suppress(_OverBudget),
+                    atomic.replacing(path, package_bytes(assembly.manifest, assembly.parts, spool)) as draft,
+                ):
                     with open_package(draft) as package:
                         found = check_budgets(package, package.file_bytes, target.bias_key, normals_follow)
                         made = replace(summarize(package), path=str(path)), receipts.seal(package)
@@ -152,7 +163,9 @@ class TerrainCook:
 
         with ThreadPoolExecutor(self.workshop.threads) as pool:
             for target, (found, made) in zip(targets, pool.map(deliver, targets, assemblies), strict=True):
-                self.planning.findings += [replace(one, platform=target.name, file=one.file or str(plan.source)) for one in found]
+                self.planning.findings += [
+                    replace(one, platform=target.name, file=one.file or str(plan.source)) for one in found
+                ]
                 if made is not None:
                     self.reports.append(made[0])
                     self.seals.append(made[1])

@@ -12,7 +12,9 @@ from cooker.surface.monochrome import CHANNELS, Color, Monochrome, fit_monochrom
 from cooker.terrain.arrays import Array, Bytes
 
 
-def _texture(kind: Kind, index: int, name: str, levels: list[Level], sizes_only: bool, *, srgb: bool) -> JobResult:
+def _texture(
+    kind: Kind, index: int, name: str, levels: list[Level], sizes_only: bool, *, srgb: bool
+) -> JobResult:
     packer = Packer(sizes_only=sizes_only)
     packer.add_chain(kind, format_of(name), 0, levels, index=index, srgb=srgb)
     return JobResult(packer.finish())
@@ -28,7 +30,10 @@ def _fit(texture: Array, side: int, tint: Color | None) -> Monochrome:
 
 @dataclass(frozen=True)
 class SwatchJob:
-    """For the survey. Facts: the `swatch` that far colour is baked from, the layer's `tint` and its `error`."""
+    """For the survey.
+
+    Facts: the `swatch` that far colour is baked from, the layer's `tint` and its `error`.
+    """
 
     layer: int
     texture: Array
@@ -74,7 +79,9 @@ class LayerNormalJob:
     def run(self, sizes_only: bool) -> JobResult:
         levels = blank_mips(self.side, self.side)
         if not sizes_only:
-            levels = _encoded(color.detail_normal_mips(self.texture, self.side), self.color_format, srgb=False)
+            levels = _encoded(
+                color.detail_normal_mips(self.texture, self.side), self.color_format, srgb=False
+            )
         return _texture(Kind.LAYER_NORMAL, self.layer, self.color_format, levels, sizes_only, srgb=False)
 
 

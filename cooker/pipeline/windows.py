@@ -70,21 +70,29 @@ class RegionWindows:
 
     def positions(self, texels: int) -> tuple[Array, Array]:
         """The z and x, in quads, of a grid with `texels` a section side."""
-        z, x = (texel_positions(span.start, span.stop - span.start, self.grid.section_quads, texels) for span in self.sections)
+        z, x = (
+            texel_positions(span.start, span.stop - span.start, self.grid.section_quads, texels)
+            for span in self.sections
+        )
         return z, x
 
     def image(self, image: Array, texels: int) -> Window:
         """An image that lies over the terrain, for a grid with `texels` a section side."""
 
         def cut() -> Window:
-            window = self.plan.fitting.image(image, *self.positions(texels), self.grid.section_quads / (texels - 1))
+            window = self.plan.fitting.image(
+                image, *self.positions(texels), self.grid.section_quads / (texels - 1)
+            )
             return replace(window, pixels=np.ascontiguousarray(window.pixels))
 
         return self._once((id(image), texels), cut)
 
     def paint(self, painting: Painting, texels: int) -> Paint:
         """Layers are numbered by their place in `painting.layers`, and painted in the project's order."""
-        masks = [(painting.layers.index(number), self.sources.layers[number].mask) for number in sorted(painting.layers)]
+        masks = [
+            (painting.layers.index(number), self.sources.layers[number].mask)
+            for number in sorted(painting.layers)
+        ]
         windows = [(layer, self.image(mask, texels)) for layer, mask in masks if mask is not None]
         ground = next((layer for layer, mask in masks if mask is None), masks[0][0])
         bases = None

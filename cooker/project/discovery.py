@@ -31,15 +31,27 @@ def find_sources(arguments: list[Path]) -> tuple[list[Source], list[Finding]]:
         files = [
             path
             for path in sorted(argument.rglob("*"))
-            if is_project_file(path) and not any(part.startswith(".") for part in path.relative_to(argument).parts)
+            if is_project_file(path)
+            and not any(part.startswith(".") for part in path.relative_to(argument).parts)
         ]
         terrains = [path for path in files if path.is_file() and describes_terrain(path)]
         for path in terrains:
             found.setdefault(path.absolute(), Source(path, path.parent.relative_to(argument)))
-        findings += [note("guess", f"Skipped {path}: it names no heightmap.", file=path) for path in files if path not in terrains]
+        findings += [
+            note("guess", f"Skipped {path}: it names no heightmap.", file=path)
+            for path in files
+            if path not in terrains
+        ]
         if not terrains:
             fix = "Name a heightmap itself, or write a project with `cooker init`."
-            findings.append(error("file-missing", f"{argument} holds no project file (.toml) with a heightmap.", fix, argument))
+            findings.append(
+                error(
+                    "file-missing",
+                    f"{argument} holds no project file (.toml) with a heightmap.",
+                    fix,
+                    argument,
+                )
+            )
     return list(found.values()), findings
 
 

@@ -27,7 +27,9 @@ def in_role(role: str, action: Callable[[], T]) -> T:
     try:
         return action()
     except CookError as problem:
-        raise CookError(*(replace(one, message=f"{role}: {one.message}") for one in problem.findings)) from None
+        raise CookError(
+            *(replace(one, message=f"{role}: {one.message}") for one in problem.findings)
+        ) from None
 
 
 class ImageChecks:
@@ -54,22 +56,35 @@ class ImageChecks:
             self._overlay(layer_role(layer.name, "mask"), layer.mask, source_size, layer.channel)
             if layer.channel is not None and layer.mask is None:
                 message = f'Layer "{layer.name}" has a channel but no mask.'
-                self.findings.append(error("setting-conflict", message, "Add its mask, or remove the channel.", self.source))
+                self.findings.append(
+                    error("setting-conflict", message, "Add its mask, or remove the channel.", self.source)
+                )
             if layer.texture is None and layer.tint is None:
                 message = f'Layer "{layer.name}" has no texture, so it is drawn plain grey.'
-                self.findings.append(warning("layer-untextured", message, "Give it a texture or a tint.", self.source))
+                self.findings.append(
+                    warning("layer-untextured", message, "Give it a texture or a tint.", self.source)
+                )
         self._overlay("heightmap.holes", project.heightmap.holes, source_size)
         self._overlay("material.color_map", material.color_map, source_size)
         self._overlay("material.normal_map", material.normal_map, source_size, "b")
         base = self._header("material.base_map", material.base_map)
         if base and not project.layers:
             message = f"{self.source} has a base_map but no layers."
-            self.findings.append(error("setting-conflict", message, "Add the [[layers]] that it numbers.", self.source))
+            self.findings.append(
+                error("setting-conflict", message, "Add the [[layers]] that it numbers.", self.source)
+            )
         if base and layout and source_size:
             unpadded = tuple(-(-(side - 1) // layout.grid.section_quads) for side in source_size)
-            if base.size != layout.section_counts and (base.size != unpadded or project.heightmap.fit == "resample"):
-                message = f"{material.base_map} is {by(base.size)}, but the terrain has {by(layout.section_counts)} tiles."
-                self.findings.append(error("base-map-size", message, "Give it one pixel a tile.", material.base_map))
+            if base.size != layout.section_counts and (
+                base.size != unpadded or project.heightmap.fit == "resample"
+            ):
+                message = (
+                    f"{material.base_map} is {by(base.size)}, "
+                    f"but the terrain has {by(layout.section_counts)} tiles."
+                )
+                self.findings.append(
+                    error("base-map-size", message, "Give it one pixel a tile.", material.base_map)
+                )
 
     def _names(self) -> None:
         layers, source = self.project.layers, self.source
@@ -81,7 +96,9 @@ class ImageChecks:
                 self.findings.append(error("layer-duplicate", message, "Rename or remove one.", source))
         for name in (name for name in picked if name not in names):
             fix = suggestion(name, names) if names else "Add it as one of the [[layers]]."
-            self.findings.append(error("layer-unknown", f'mobile_layers lists "{name}", which is no layer.', fix, source))
+            self.findings.append(
+                error("layer-unknown", f'mobile_layers lists "{name}", which is no layer.', fix, source)
+            )
         for layer in layers:
             self.findings += name_faults("layer", layer.name, source)
             if layer.physical_material is not None:
@@ -106,17 +123,25 @@ class ImageChecks:
             self.findings += problem.findings
             return None
 
-    def _overlay(self, role: str, file: str | None, source_size: Pair | None, channel: str | None = None) -> None:
+    def _overlay(
+        self, role: str, file: str | None, source_size: Pair | None, channel: str | None = None
+    ) -> None:
         """An image that is stretched over the heightmap. Its pixels may count vertices or quads."""
         header = self._header(role, file, channel)
         if header is None or source_size is None or header.size == (1, 1):
             return
         ratios = (
-            max(1, header.size[0] - own) * (source_size[1] - ground) / max(1, header.size[1] - own) / (source_size[0] - ground)
+            max(1, header.size[0] - own)
+            * (source_size[1] - ground)
+            / max(1, header.size[1] - own)
+            / (source_size[0] - ground)
             for own in (0, 1)
             for ground in (0, 1)
         )
         if all(abs(ratio - 1) > _ASPECT_TOLERANCE for ratio in ratios):
-            message = f"{role}, {file}, is {by(header.size)}, another aspect ratio than the terrain's {by(source_size)}."
+            message = (
+                f"{role}, {file}, is {by(header.size)}, "
+                f"another aspect ratio than the terrain's {by(source_size)}."
+            )
             fix = "It is stretched to fit. Export it over the same ground as the heightmap."
             self.findings.append(warning("mask-aspect", message, fix, file))

@@ -28,16 +28,22 @@ def load_project(source: Path, settings: Mapping[str, Any], files: list[Path]) -
     for key, value in settings.items():
         table = _with_setting(table, key.split("."), value, folder)
     preset = table.get("preset")
-    project = convert(merged(PRESETS.get(preset, {}) if isinstance(preset, str) else {}, table), Project, source)
+    project = convert(
+        merged(PRESETS.get(preset, {}) if isinstance(preset, str) else {}, table), Project, source
+    )
     if project.extends is not None:
-        raise failure("setting-conflict", "--set cannot change `extends`.", "Write it in the project file.", source)
+        raise failure(
+            "setting-conflict", "--set cannot change `extends`.", "Write it in the project file.", source
+        )
     return project
 
 
 def project_table(path: Path, files: list[Path], depth: int = 0) -> Table:
     """One file's table over those that it extends."""
     if depth > _MAX_DEPTH:
-        raise failure("setting-conflict", f"{path} extends itself, through its `extends`.", "Break the circle.", path)
+        raise failure(
+            "setting-conflict", f"{path} extends itself, through its `extends`.", "Break the circle.", path
+        )
     files.append(path)
     table: Table = _located(read_toml(path), "", path.parent)
     if not isinstance(table.get("extends"), str):
@@ -70,7 +76,9 @@ def _located(value: Any, key: str, folder: Path) -> Any:
         return {inner: _located(item, inner, folder) for inner, item in value.items()}
     if isinstance(value, list):
         return [_located(item, key, folder) for item in value]
-    is_path = isinstance(value, str) and (key in PATH_KEYS or (key == "targets" and is_project_file(Path(value))))
+    is_path = isinstance(value, str) and (
+        key in PATH_KEYS or (key == "targets" and is_project_file(Path(value)))
+    )
     return str(locate(folder, value)) if is_path else value
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from cooker.findings import CODES, CookError, Finding, error, warning
 from cooker.project.images import ImageChecks
 from cooker.project.loading import load_project
@@ -53,11 +55,21 @@ class Planning:
             self.findings += [replace(finding, platform=platform) for finding in problem.findings]
 
 
-def make_plan(source: Path, platforms: Sequence[str] = (), settings: Mapping[str, Any] | None = None) -> Planning:
+def make_plan(
+    source: Path,
+    platforms: Sequence[str] = (),
+    settings: Mapping[str, Any] | None = None,
+    *,
+    heights_only: bool = False,
+) -> Planning:
     """Never raises CookError. With no `platforms`, the project's targets or the built-in four are taken."""
     planning = Planning(source)
     with planning.noting():
-        _plan(planning, load_project(source, settings or {}, planning.files), platforms)
+        project = load_project(source, settings or {}, planning.files)
+        if heights_only:
+            heightmap = structs.replace(project.heightmap, holes=None)
+            project = Project(project.name, heightmap=heightmap, layout=project.layout)
+        _plan(planning, project, platforms)
     return planning
 
 
@@ -132,29 +144,39 @@ def _cell_size(project: Project, fitting: Fitting, own: tuple[float, float] | No
 
 def _project_faults(project: Project, source: Path) -> Iterator[Finding]:
     if project.heightmap.cell_size is not None and project.heightmap.world_size is not None:
-        yield error("setting-conflict", f"{source} sets both cell_size and world_size.", "Keep one of them.", source)
+        yield error(
+            "setting-conflict", f"{source} sets both cell_size and world_size.", "Keep one of them.", source
+        )
     for key in ("cell_size", "world_size"):
         length = getattr(project.heightmap, key)
         if isinstance(length, float) and not LEAST_LENGTH <= length <= MOST_LENGTH:
             fix = f"Give metres, from {LEAST_LENGTH:g} to {MOST_LENGTH:g}."
             yield error("bad-value", f"{source}: heightmap.{key} cannot be {length:g}.", fix, source)
     for code in (code for code in project.allow if code not in CODES):
-        yield error("bad-value", f'{source}: allow lists "{code}", which is no code.', suggestion(code, CODES), source)
+        yield error(
+            "bad-value", f'{source}: allow lists "{code}", which is no code.', suggestion(code, CODES), source
+        )
     if project.preset == "enfusion" and any(project.origin):
         message = f"The origin is {list(project.origin)}, and Enfusion expects its terrain at 0,0,0."
-        yield warning("origin-not-zero", message, "Remove `origin`, and use height_offset to shift heights.", source)
+        yield warning(
+            "origin-not-zero", message, "Remove `origin`, and use height_offset to shift heights.", source
+        )
     if project.material.color_map is not None and not project.material.far_field:
         message = f"{source} has a color_map, but far_field = false leaves colour maps out."
         yield error("setting-conflict", message, "Remove one of them.", source)
 
 
-def _layout_faults(project: Project, layout: Layout, cell_size: tuple[float, float], source: Path) -> Iterator[Finding]:
+def _layout_faults(
+    project: Project, layout: Layout, cell_size: tuple[float, float], source: Path
+) -> Iterator[Finding]:
     last = layout.grid.lod_count - 1
     if project.collision.enabled and project.collision.lod > last:
         message = f"collision.lod is {project.collision.lod}, but the last LOD is {last}."
         yield error("bad-value", message, f"Set it to {last} or less.", source)
     for axis, side, cell in zip((0, 2), layout.size, cell_size, strict=True):
-        yield from bounds_faults(project, axis, project.origin[axis], project.origin[axis] + (side - 1) * cell, source)
+        yield from bounds_faults(
+            project, axis, project.origin[axis], project.origin[axis] + (side - 1) * cell, source
+        )
 
 
 def bounds_faults(project: Project, axis: int, low: float, high: float, source: Path) -> Iterator[Finding]:
@@ -165,7 +187,8 @@ def bounds_faults(project: Project, axis: int, low: float, high: float, source: 
     if low < least - _SLACK_METRES or high > most + _SLACK_METRES:
         yield error(
             "out-of-bounds",
-            f"Along {'xyz'[axis]} the terrain runs from {low:g} to {high:g} m, outside the world's {least:g} to {most:g} m.",
+            f"Along {'xyz'[axis]} the terrain runs from {low:g} to {high:g} m, "
+            f"outside the world's {least:g} to {most:g} m.",
             "Move its origin, make it smaller, or widen world_bounds.",
             source,
         )

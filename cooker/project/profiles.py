@@ -64,7 +64,7 @@ def parse_size(text: str) -> int | None:
     if match is None:
         return None
     power = " kmg".index((match[2] or " ").lower())
-    return round(float(match[1]) * (1024 if match[3] else 1000) ** power)
+    return round(float(match[1]) * float(1024 if match[3] else 1000) ** power)
 
 
 def limits(budget: Budget, key: str, file: Path | str) -> dict[str, float]:
@@ -81,7 +81,10 @@ def limits(budget: Budget, key: str, file: Path | str) -> dict[str, float]:
 
 
 def load_profile(spec: str, files: list[Path]) -> Profile:
-    """`spec` is a built-in name or the path of a TOML file. Each file is added to `files` before it is read."""
+    """`spec` is a built-in name or the path of a TOML file.
+
+    Each file is added to `files` before it is read.
+    """
     profile = convert(_profile_table(spec, files), Profile, spec)
     for key in ("budget", "advisory"):
         limits(getattr(profile, key), key, spec)
@@ -91,14 +94,19 @@ def load_profile(spec: str, files: list[Path]) -> Profile:
 def _profile_table(spec: str, files: list[Path], depth: int = 0) -> Table:
     path = Path(spec)
     if depth > 32:
-        raise failure("setting-conflict", f"{spec} extends itself, through its `extends`.", "Break the circle.", spec)
+        raise failure(
+            "setting-conflict", f"{spec} extends itself, through its `extends`.", "Break the circle.", spec
+        )
     if is_project_file(path):
         files.append(path)
         table = read_toml(path)
     elif spec in DEFAULT_PLATFORMS:
         table = parse_toml((resources.files("cooker.platforms") / f"{spec}.toml").read_text("utf-8"), path)
     else:
-        fix = f"{suggestion(spec, DEFAULT_PLATFORMS)} For a profile of your own, give the path of its .toml file."
+        fix = (
+            f"{suggestion(spec, DEFAULT_PLATFORMS)} For a profile of your own, "
+            "give the path of its .toml file."
+        )
         raise failure("unknown-platform", f'There is no platform "{spec}".', fix)
     table.setdefault("name", path.stem)
     if not isinstance(table.get("extends"), str):

@@ -27,7 +27,10 @@ def settle_layout(project: Project, size: Pair | None, source: Path) -> tuple[La
     if settings.lod_count is not None:
         most = full_lod_count(grid.section_quads)
         if settings.lod_count > most:
-            message = f"layout.lod_count is {settings.lod_count}, but sections of {grid.section_quads} quads have {most} LODs."
+            message = (
+                f"layout.lod_count is {settings.lod_count}, "
+                f"but sections of {grid.section_quads} quads have {most} LODs."
+            )
             raise failure("bad-value", message, f"Set it to {most} or less.", source)
         grid = replace(grid, lod_count=settings.lod_count)
     if settings.components is not None:
@@ -48,14 +51,20 @@ def settle_layout(project: Project, size: Pair | None, source: Path) -> tuple[La
             source,
         )
     if size is None or layout.size == size:
-        return layout, [] if stated else [note("guess", f"{file}: took the layout {grid.describe()}.", file=file)]
+        return layout, [] if stated else [
+            note("guess", f"{file}: took the layout {grid.describe()}.", file=file)
+        ]
     how = ", repeating the far edges" if fit == "pad" else ""
     message = f"{_DONE[fit]} {file} from {by(size)} to {by(layout.size)} for {grid.describe()}{how}."
-    return layout, [note("fitted", message, "" if stated else "Set [layout] and fit to choose otherwise.", file)]
+    return layout, [
+        note("fitted", message, "" if stated else "Set [layout] and fit to choose otherwise.", file)
+    ]
 
 
 def _require_fit(project: Project, layout: Layout, size: Pair, fit: Fit, file: Path | str) -> None:
-    grows, shrinks = (any(sign * (new - old) > 0 for new, old in zip(layout.size, size, strict=True)) for sign in (1, -1))
+    grows, shrinks = (
+        any(sign * (new - old) > 0 for new, old in zip(layout.size, size, strict=True)) for sign in (1, -1)
+    )
     if fit == "resample" or (fit == "pad" and not shrinks) or (fit == "crop" and not grows):
         return
     grid = layout.grid
@@ -67,7 +76,10 @@ def _require_fit(project: Project, layout: Layout, size: Pair, fit: Fit, file: P
     if short := [side for side in size if side % grid.component_quads == 0]:
         message += f" A pixel is a vertex, and {short[0]} faces need {short[0] + 1} vertices."
     choices = [one for one in ('"crop"', '"pad"', '"resample"') if one != f'"{fit}"']
-    fix = f"Export it at such a size, or set fit = {', '.join(choices[:-1])} or {choices[-1]} under [heightmap]."
+    fix = (
+        "Export it at such a size, "
+        f"or set fit = {', '.join(choices[:-1])} or {choices[-1]} under [heightmap]."
+    )
     raise failure("size-mismatch", message, fix, file)
 
 

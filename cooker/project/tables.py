@@ -44,13 +44,17 @@ def read_toml(path: Path) -> Table:
     require_file(path)
     try:
         if path.stat().st_size > _MAX_BYTES:
-            raise failure("too-large", f"{path} is over 1 MiB, the limit for settings.", "Give a TOML file.", path)
+            raise failure(
+                "too-large", f"{path} is over 1 MiB, the limit for settings.", "Give a TOML file.", path
+            )
         return parse_toml(path.read_text(encoding="utf-8-sig"), path)
     except UnicodeDecodeError:
         fix = 'Save it again with the encoding "UTF-8".'
         raise failure("project-syntax", f"{path} is not UTF-8 text.", fix, path) from None
     except OSError as problem:
-        raise failure("file-unreadable", f"{path} cannot be read: {problem.strerror}.", "Check its access.", path) from None
+        raise failure(
+            "file-unreadable", f"{path} cannot be read: {problem.strerror}.", "Check its access.", path
+        ) from None
 
 
 def parse_toml(text: str, path: Path) -> Table:
@@ -124,12 +128,19 @@ class _Checker:
         keys = _keys(shape)
         for field in msgspec.structs.fields(shape):
             if field.required and field.name not in table:
-                yield error("bad-value", f"{self.file}: {prefix}{field.name} is missing.", "Add it.", self.file)
+                yield error(
+                    "bad-value", f"{self.file}: {prefix}{field.name} is missing.", "Add it.", self.file
+                )
         for key, value in table.items():
             if key in keys:
                 yield from self._value(value, keys[key], prefix + key)
             else:
-                yield error("unknown-key", f"{self.file}: {prefix}{key} is not a key.", self._home(key, keys), self.file)
+                yield error(
+                    "unknown-key",
+                    f"{self.file}: {prefix}{key} is not a key.",
+                    self._home(key, keys),
+                    self.file,
+                )
 
     def _home(self, key: str, keys: dict[str, Any]) -> str:
         """Where a key that is right in another table belongs, or else what it may have meant."""
@@ -154,7 +165,9 @@ class _Checker:
         elif container is not tuple and isinstance(value, dict):
             yield from self.table(value, inner, f"{key}.")
         else:
-            fix = f"Start each one with [[{key}]]." if container is tuple else f"Write it as a table: [{key}]."
+            fix = (
+                f"Start each one with [[{key}]]." if container is tuple else f"Write it as a table: [{key}]."
+            )
             yield error("bad-value", f"{self.file}: {key} has the wrong form.", fix, self.file)
 
     def _scalar(self, value: Any, annotation: Any, key: str) -> Iterator[Finding]:
@@ -182,6 +195,9 @@ def _describe(annotation: Any) -> str:
             return f"{plain}, {limits.ge:g} or more"
         return f"{plain} from {limits.ge:g} to {limits.le:g}"
     if origin is tuple:
-        return f"a list{'' if arguments[-1] is ... else f' of {len(arguments)}'} (each {_describe(arguments[0])})"
+        return (
+            f"a list{'' if arguments[-1] is ... else f' of {len(arguments)}'} "
+            f"(each {_describe(arguments[0])})"
+        )
     words = {int: "a whole number", float: "a number", bool: "true or false", str: "text in quotes"}
     return words.get(annotation, "a table for each name")

@@ -70,8 +70,13 @@ class Target:
         return self.profile.max_layers if self.material == "weights" else None
 
 
-def settle_target(profile: Profile, project: Project, grid: Grid, texture_sides: list[int], source: Path) -> Target:
-    """`texture_sides` is the longest side of each layer's textures. Raises CookError if it cannot be cooked."""
+def settle_target(
+    profile: Profile, project: Project, grid: Grid, texture_sides: list[int], source: Path
+) -> Target:
+    """`texture_sides` is the longest side of each layer's textures.
+
+    Raises CookError if it cannot be cooked.
+    """
     material, lighting = project.material, project.lighting
     names = [layer.name for layer in project.layers]
     picked = material.mobile_layers if profile.mobile else None
@@ -92,7 +97,9 @@ def settle_target(profile: Profile, project: Project, grid: Grid, texture_sides:
         paint = profile.texture_lod_bias + device.texture_lod_bias
         wanted = (0 if profile.full_resolution_normals else lod, paint, paint, paint)
         sizes = (texels.normal, texels.paint, texels.light, texels.color)
-        return Levels(lod, *(min(mip, max(0, last_section_mip(size))) for mip, size in zip(wanted, sizes, strict=True)))
+        return Levels(
+            lod, *(min(mip, max(0, last_section_mip(size))) for mip, size in zip(wanted, sizes, strict=True))
+        )
 
     longest = max((texture_sides[layer] for layer in layers), default=4)
     budget = limits(profile.budget, "budget", source)
@@ -101,11 +108,18 @@ def settle_target(profile: Profile, project: Project, grid: Grid, texture_sides:
         layers,
         texels,
         levels(DeviceSettings()),
-        {name: (one.lod_bias, levels(one)) for name, one in (profile.devices or {"high": DeviceSettings()}).items()},
+        {
+            name: (one.lod_bias, levels(one))
+            for name, one in (profile.devices or {"high": DeviceSettings()}).items()
+        },
         min(profile.texture_size, profile.max_texture_size, max(4, 1 << (longest - 1).bit_length())),
         "mobile_lod_bias" if follows_project else f"platforms.{profile.name}.lod_bias",
         budget,
-        {key: value for key, value in limits(profile.advisory, "advisory", source).items() if key not in budget},
+        {
+            key: value
+            for key, value in limits(profile.advisory, "advisory", source).items()
+            if key not in budget
+        },
     )
     if faults := [*_geometry_faults(target, grid, source), *_texture_faults(target, grid, source)]:
         raise CookError(*faults)
@@ -115,7 +129,9 @@ def settle_target(profile: Profile, project: Project, grid: Grid, texture_sides:
 def name_faults(what: str, name: str, source: Path) -> Iterator[Finding]:
     if not 0 < len(name.encode(errors="replace")) <= NAME_BYTES or "\0" in name:
         fix = f"Use 1 to {NAME_BYTES} bytes of UTF-8, with no NUL."
-        yield error("bad-value", f'The {what} "{name[:80]}" has a name that a package cannot hold.', fix, source)
+        yield error(
+            "bad-value", f'The {what} "{name[:80]}" has a name that a package cannot hold.', fix, source
+        )
 
 
 def _geometry_faults(target: Target, grid: Grid, source: Path) -> Iterator[Finding]:
@@ -123,19 +139,30 @@ def _geometry_faults(target: Target, grid: Grid, source: Path) -> Iterator[Findi
     as_texture = profile.geometry == "textures"
     widest = min(profile.max_component_side or 1 << 16, profile.max_texture_size if as_texture else 1 << 16)
     most = MAX_16_BIT_VERTICES if profile.index_bits == 16 else 1 << 32
-    fits = [one for one in range(grid.lod_count) if grid.vertex_count(one) <= most and grid.side(one) <= widest]
+    fits = [
+        one for one in range(grid.lod_count) if grid.vertex_count(one) <= most and grid.side(one) <= widest
+    ]
     fix = "Use smaller components; `cooker sizes` lists layouts."
     if fits:
-        fix = f"Set {target.bias_key} = {fits[0]}, which leaves {grid.vertex_count(fits[0]):,} vertices. Or use smaller components."
+        fix = (
+            f"Set {target.bias_key} = {fits[0]}, "
+            f"which leaves {grid.vertex_count(fits[0]):,} vertices. Or use smaller components."
+        )
     component = f"On {profile.name}, a component of {grid.describe()}"
     if grid.vertex_count(lod) > most:
-        message = f"{component} has {grid.vertex_count(lod):,} vertices over its LODs, and 16-bit indices reach {most:,}."
+        message = (
+            f"{component} has {grid.vertex_count(lod):,} vertices over its LODs, "
+            f"and 16-bit indices reach {most:,}."
+        )
         yield error("index-overflow", message, fix, source)
     elif grid.side(lod) > widest:
         message = f"{component} is {grid.side(lod)} vertices a side, and the profile allows {widest}."
         yield error("component-too-large", message, fix, source)
     if as_texture and profile.power_of_two and grid.side(lod).bit_count() > 1:
-        message = f"{component} needs a {grid.side(lod)}² height texture, and the profile allows only powers of two."
+        message = (
+            f"{component} needs a {grid.side(lod)}² height texture, "
+            "and the profile allows only powers of two."
+        )
         yield error("texture-size", message, 'Use sections of 2ⁿ − 1 quads, or geometry = "buffers".', source)
     for name in target.devices:
         yield from name_faults("device", name, source)
@@ -155,6 +182,9 @@ def _texture_faults(target: Target, grid: Grid, source: Path) -> Iterator[Findin
     }
     for what, (side, key) in sides.items():
         if side > profile.max_texture_size:
-            message = f"On {profile.name}, the {what} would be {side}², and the largest texture is {profile.max_texture_size}²."
+            message = (
+                f"On {profile.name}, the {what} would be {side}², "
+                f"and the largest texture is {profile.max_texture_size}²."
+            )
             fix = f"Raise {key}, or use smaller components." if key else "Lower atlas_cell_size."
             yield error("texture-size", message, fix, source)

@@ -14,19 +14,26 @@ def _line(finding: Finding) -> str:
 
 
 def junit_xml(findings: Sequence[Finding], checked: dict[str, list[str]]) -> str:
-    """A suite for each source and a case for each of its platforms. ASCII, so that any code page carries it."""
+    """A suite for each source and a case for each of its platforms.
+
+    ASCII, so that any code page carries it.
+    """
     root = ElementTree.Element("testsuites", name="cooker")
     loose = [None] if any(one.source is None and one.severity == "error" for one in findings) else []
     for source in (*checked, *loose):
         own = [finding for finding in findings if finding.source == source]
         name = printable(source or "cooker")
         suite = ElementTree.SubElement(root, "testsuite", name=name)
-        platforms = dict.fromkeys([*checked.get(source or "", []), *(one.platform for one in own if one.platform)])
+        platforms = dict.fromkeys(
+            [*checked.get(source or "", []), *(one.platform for one in own if one.platform)]
+        )
         for platform in platforms or ["project"]:
             case = ElementTree.SubElement(suite, "testcase", classname=name, name=printable(platform))
             applying = [one for one in own if one.platform in (None, platform)]
             if errors := [one for one in applying if one.severity == "error"]:
-                failure = ElementTree.SubElement(case, "failure", type=errors[0].code, message=printable(errors[0].message))
+                failure = ElementTree.SubElement(
+                    case, "failure", type=errors[0].code, message=printable(errors[0].message)
+                )
                 failure.text = "\n".join(map(_line, errors))
             if others := [one for one in applying if one.severity != "error"]:
                 ElementTree.SubElement(case, "system-out").text = "\n".join(map(_line, others))
@@ -34,7 +41,8 @@ def junit_xml(findings: Sequence[Finding], checked: dict[str, list[str]]) -> str
         element.set("tests", str(len(element.findall(".//testcase"))))
         element.set("failures", str(len(element.findall(".//failure"))))
     ElementTree.indent(root)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, "us-ascii").decode()
+    body: bytes = ElementTree.tostring(root, "us-ascii")
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + body.decode()
 
 
 def github_lines(findings: Sequence[Finding]) -> list[str]:

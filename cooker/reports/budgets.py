@@ -95,7 +95,9 @@ class _Gauge:
         contents, records = self.contents, self.contents.records
         if figure == "package":
             kept = self._kept_bytes(bias) / np.maximum(1, records["decoded_bytes"])
-            dropped = (records["stored_bytes"] * (1 - kept)).sum() + RECORD.itemsize * np.count_nonzero(kept == 0)
+            dropped = (records["stored_bytes"] * (1 - kept)).sum() + RECORD.itemsize * np.count_nonzero(
+                kept == 0
+            )
             return float((self.file_bytes or 0) - dropped)
         figures = []
         for device in contents.devices.values():
@@ -119,7 +121,9 @@ class _Gauge:
             kept[finer & ~straddles] = 0
             for record in records[straddles][:1]:  # every component's is of one shape
                 block, dropped = BLOCKS[Format(int(record["format"]))], range(int(record["first_lod"]), level)
-                kept[straddles] -= sum(block.image_bytes(*contents.level_size(record, one)) for one in dropped)
+                kept[straddles] -= sum(
+                    block.image_bytes(*contents.level_size(record, one)) for one in dropped
+                )
         return kept
 
 
@@ -128,23 +132,42 @@ def budget_rows(package: Package) -> list[BudgetRow]:
     return list(_Gauge(package, package.file_bytes).rows())
 
 
-def check_budgets(contents: Contents, file_bytes: int | None, bias_key: str, normals_follow: bool) -> list[Finding]:
-    """A finding for each figure that is over. With no `file_bytes`, the package's size is noted as unchecked."""
+def check_budgets(
+    contents: Contents, file_bytes: int | None, bias_key: str, normals_follow: bool
+) -> list[Finding]:
+    """A finding for each figure that is over.
+
+    With no `file_bytes`, the package's size is noted as unchecked.
+    """
     gauge, manifest = _Gauge(contents, file_bytes, normals_follow), contents.manifest
     over = [row for row in gauge.rows() if row.over]
     findings = []
     for figure in dict.fromkeys(row.figure for row in over):
         rows = sorted((row for row in over if row.figure == figure), key=lambda row: -row.value)
         worst = rows[0]
-        values = " and ".join(row.value_text + (f' on device "{row.device}"' if row.device else "") for row in rows)
+        values = " and ".join(
+            row.value_text + (f' on device "{row.device}"' if row.device else "") for row in rows
+        )
         message = (
             f"On {manifest.platform}, {_WORDS[figure]} of {manifest.name} is {values}, over the "
-            f"{'advisory limit' if worst.advisory else 'budget'} of {worst.limit_text}. {_largest_part(gauge, worst)}"
+            f"{'advisory limit' if worst.advisory else 'budget'} of {worst.limit_text}. "
+            f"{_largest_part(gauge, worst)}"
         )
-        fix = _error_fix(gauge, worst, bias_key) if figure == "error_metres" else _bias_fix(gauge, worst, bias_key)
-        findings.append(warning("budget-advisory", message, fix) if worst.advisory else error("budget-exceeded", message, fix))
+        fix = (
+            _error_fix(gauge, worst, bias_key)
+            if figure == "error_metres"
+            else _bias_fix(gauge, worst, bias_key)
+        )
+        findings.append(
+            warning("budget-advisory", message, fix)
+            if worst.advisory
+            else error("budget-exceeded", message, fix)
+        )
     if file_bytes is None and "package" in manifest.budget:
-        message = f"On {manifest.platform}, the package budget of {size_text(manifest.budget['package'])} cannot be checked without cooking."
+        message = (
+            f"On {manifest.platform}, the package budget of {size_text(manifest.budget['package'])} "
+            "cannot be checked without cooking."
+        )
         findings.append(note("budget-unchecked", message, "`cooker cook` checks it."))
     return findings
 
@@ -154,17 +177,31 @@ def _largest_part(gauge: _Gauge, row: BudgetRow) -> str:
     device = contents.device(row.device)
     if row.figure == "error_metres":
         errors = contents.grid_table(Kind.SECTIONS, device.first_lod)["error"]
-        z, x = (int(place) // contents.grid.sections for place in np.unravel_index(errors.argmax(), errors.shape))
+        z, x = (
+            int(place) // contents.grid.sections for place in np.unravel_index(errors.argmax(), errors.shape)
+        )
         return f"It is greatest in component {x},{z}, at LOD {device.first_lod}."
     if row.figure in ("package", "resident"):
-        kinds = bytes_by_kind(contents, "stored_bytes") if row.device is None else bytes_by_kind(contents, "decoded_bytes", device)
+        kinds = (
+            bytes_by_kind(contents, "stored_bytes")
+            if row.device is None
+            else bytes_by_kind(contents, "decoded_bytes", device)
+        )
         ranked = sorted(kinds, key=lambda kind: -kinds[kind])[:3]
         return f"Most goes to {', '.join(f'{kind} ({size_text(kinds[kind])})' for kind in ranked)}."
     view = gauge.worst_view(row.figure, device)
-    cost = {lod: count * (contents.grid.quads(int(lod)) ** 2 if row.figure == "triangles" else 1) for lod, count in view.sections_per_lod.items()}
+    cost = {
+        lod: count * (contents.grid.quads(int(lod)) ** 2 if row.figure == "triangles" else 1)
+        for lod, count in view.sections_per_lod.items()
+    }
     lod = max(cost, key=lambda lod: cost[lod])
-    position, target = (",".join(f"{value:.10g}" for value in point) for point in (view.camera.position, view.camera.target))
-    return f"Most goes to {view.sections_per_lod[lod]} sections at LOD {lod}; see `cooker stat --camera {position} --target {target}`."
+    position, target = (
+        ",".join(f"{value:.10g}" for value in point) for point in (view.camera.position, view.camera.target)
+    )
+    return (
+        f"Most goes to {view.sections_per_lod[lod]} sections at LOD {lod}; "
+        f"see `cooker stat --camera {position} --target {target}`."
+    )
 
 
 def _bias_fix(gauge: _Gauge, row: BudgetRow, bias_key: str) -> str:
@@ -172,14 +209,19 @@ def _bias_fix(gauge: _Gauge, row: BudgetRow, bias_key: str) -> str:
     for bias in lods[1:]:
         if (value := gauge.under_bias(row.figure, bias)) <= row.limit:
             costs = ", ".join(
-                f'{gauge.error_at(bias + device.lod_bias):.3f} m on "{name}"' for name, device in gauge.contents.devices.items()
+                f'{gauge.error_at(bias + device.lod_bias):.3f} m on "{name}"'
+                for name, device in gauge.contents.devices.items()
             )
             return (
-                f"{bias_key} = {bias} is the smallest bias that fits: it leaves {figure_text(row.figure, value)}, "
+                f"{bias_key} = {bias} is the smallest bias that fits: "
+                f"it leaves {figure_text(row.figure, value)}, "
                 f"at a height error of {costs}. Or {_OTHER_WAYS[row.figure]}."
             )
     least = gauge.under_bias(row.figure, lods[-1]) if len(lods) > 1 else row.value
-    return f"No bias fits: even {bias_key} = {lods[-1]} leaves {figure_text(row.figure, least)}. Instead, {_OTHER_WAYS[row.figure]}."
+    return (
+        f"No bias fits: even {bias_key} = {lods[-1]} leaves {figure_text(row.figure, least)}. "
+        f"Instead, {_OTHER_WAYS[row.figure]}."
+    )
 
 
 def _error_fix(gauge: _Gauge, row: BudgetRow, bias_key: str) -> str:
@@ -188,4 +230,7 @@ def _error_fix(gauge: _Gauge, row: BudgetRow, bias_key: str) -> str:
         if (worst := max(gauge.error_at(bias + one) for one in own)) <= row.limit:
             return f"{bias_key} = {bias} is the largest bias that fits, at a height error of {worst:.3f} m."
     least = max(map(gauge.error_at, own))
-    return f"No bias fits: even {bias_key} = 0 leaves {least:.3f} m. Lower the devices' own lod_bias, or smooth the terrain."
+    return (
+        f"No bias fits: even {bias_key} = 0 leaves {least:.3f} m. "
+        "Lower the devices' own lod_bias, or smooth the terrain."
+    )

@@ -34,7 +34,9 @@ class Camera:
         right = np.array([-forward[2], 0, forward[0]]) / level if level > 1e-9 else np.array([1.0, 0, 0])
         up = np.cross(right, forward)
         tall = forward * math.tan(math.radians(self.fov_degrees) / 2)
-        return np.array([forward, tall * self.aspect + right, tall * self.aspect - right, tall + up, tall - up])
+        return np.array(
+            [forward, tall * self.aspect + right, tall * self.aspect - right, tall + up, tall - up]
+        )
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ class _Standpoint:
         squares = squared_distances(scene.edges, position[0], position[2], altitude)
         self.lods = choose_lods(squares, scene.ends, scene.device.first_lod)
         self.sections = np.take_along_axis(scene.sections, self.lods[None] - scene.first_lod, 0)[0]
-        self.low, self.high = (scene.space.metres(self.sections[end]) - position[1] for end in ("low", "high"))
+        self.low, self.high = (
+            scene.space.metres(self.sections[end]) - position[1] for end in ("low", "high")
+        )
         self.triangles = scene.by_component(self.sections["index_count"].astype(np.int64) // 3)
         lods = scene.by_component(self.lods)
         self.far = (scene.by_component(squares).min(axis=(1, 3)) >= scene.far**2) & (scene.far > 0)
@@ -85,7 +89,7 @@ class _Standpoint:
             inside &= across[None, :] + (self.high if ny > 0 else self.low) * ny + down[:, None] >= 0
         solid = self.triangles > 0
         visible = self.scene.by_component(inside) & solid
-        seen = visible.any(axis=(1, 3))
+        seen = np.asarray(visible.any(axis=(1, 3)))
         whole = self.whole[:, None, :, None]
         drawn = np.where(whole, seen[:, None, :, None] & solid, visible)
         calls = (self.passes * (drawn & ~whole)).sum() + self.passes[:, 0, :, 0][seen & self.whole].sum()
@@ -105,7 +109,9 @@ class Scene:
         self.merges = contents.material != Material.SPLATS
         textures = contents.grid_table(Kind.COMPONENTS)["weight_textures"].astype(np.int64)[:, None, :, None]
         if not self.merges:
-            self.passes = self.by_component(1 + contents.grid_table(Kind.TILES)["splat_count"].astype(np.int64))
+            self.passes = self.by_component(
+                1 + contents.grid_table(Kind.TILES)["splat_count"].astype(np.int64)
+            )
         else:
             self.passes = np.maximum(1, textures * (contents.geometry == Geometry.BUFFERS))
 

@@ -123,7 +123,9 @@ def summarize(package: Package) -> Report:
         resident, lod = bytes_by_kind(package, "decoded_bytes", device), lods[device.first_lod]
         gap = None if package.collision_lod is None else float(lod["collision_gap"])
         totals = sum(resident.values()), sum(memory.values())
-        return DeviceReport(device.lod_bias, device.first_lod, *totals, float(lod["max_error"]), gap, resident)
+        return DeviceReport(
+            device.lod_bias, device.first_lod, *totals, float(lod["max_error"]), gap, resident
+        )
 
     return Report(
         path=package.path,
@@ -211,7 +213,9 @@ def report_lines(report: Report, *, kinds: bool = False) -> list[str]:
     devices = [["device", "finest LOD", "resident", "peak", "collision gap"]]
     for name, device in report.devices.items():
         gap = "none" if device.collision_gap_metres is None else f"{device.collision_gap_metres:.3f} m"
-        devices.append([name, str(device.finest_lod), *map(size_text, (device.resident_bytes, device.peak_bytes)), gap])
+        devices.append(
+            [name, str(device.finest_lod), *map(size_text, (device.resident_bytes, device.peak_bytes)), gap]
+        )
     lods = [["LOD", "quads", "triangles", "error"]]
     lods += [
         [str(one.lod), str(one.section_quads), f"{one.triangles:,}", f"{one.max_error_metres:.3f} m"]
@@ -222,13 +226,19 @@ def report_lines(report: Report, *, kinds: bool = False) -> list[str]:
         ranked = sorted(report.kinds.items(), key=lambda item: -item[1].memory_bytes)
         rows = [[name, size_text(one.stored_bytes), size_text(one.memory_bytes)] for name, one in ranked]
         lines += columns([["kind", "on disk", "in memory"], *rows])
-    return [f"{report.platform}: {report.path}, {size_text(report.package_bytes)}", *(f"  {line}" for line in lines)]
+    return [
+        f"{report.platform}: {report.path}, {size_text(report.package_bytes)}",
+        *(f"  {line}" for line in lines),
+    ]
 
 
 def _material_lines(material: MaterialReport | None) -> list[str]:
     if material is None:
         return []
-    line = f"{material.mode}: {len(material.layers)} layers, at most {material.most_layers_in_a_component} a component"
+    line = (
+        f"{material.mode}: {len(material.layers)} layers, "
+        f"at most {material.most_layers_in_a_component} a component"
+    )
     if material.paint_changed:
         line += f"; reducing them changed {material.paint_changed:.2%} of the paint"
     if material.monochrome_error is not None:
@@ -239,9 +249,12 @@ def _material_lines(material: MaterialReport | None) -> list[str]:
         line,
         f"{splats.tiles:,} tiles with {splats.splats:,} splats and {splats.alpha_maps:,} distinct alpha maps",
         f"as unique 256² 24-bit tiles: {size_text(splats.unique_tiles_bytes)}",
-        f"as {len(material.layers)} colour textures ({size_text(splats.plain_color_bytes)}) and one alpha map a tile "
-        f"({size_text(splats.plain_alpha_bytes)}): {size_text(splats.plain_color_bytes + splats.plain_alpha_bytes)}",
-        f"as cooked, with mips, in {splats.color_atlas_pages} colour ({size_text(splats.color_atlas_bytes)}) and "
+        f"as {len(material.layers)} colour textures ({size_text(splats.plain_color_bytes)}) "
+        "and one alpha map a tile "
+        f"({size_text(splats.plain_alpha_bytes)}): "
+        f"{size_text(splats.plain_color_bytes + splats.plain_alpha_bytes)}",
+        "as cooked, with mips, "
+        f"in {splats.color_atlas_pages} colour ({size_text(splats.color_atlas_bytes)}) and "
         f"{splats.alpha_atlas_pages} alpha ({size_text(splats.alpha_atlas_bytes)}) atlases: "
         f"{size_text(splats.color_atlas_bytes + splats.alpha_atlas_bytes)}",
         f"texture binds for the whole map: {splats.binds_with_atlases:,} with atlases, "

@@ -17,7 +17,9 @@ def printable(text: str) -> str:
     """One line that no terminal, log or XML parser takes for anything but text."""
     return "".join(
         ascii(letter)[1:-1]
-        if unicodedata.category(letter) in _UNPRINTABLE or letter in _DIRECTION_CONTROLS or letter in "\ufffe\uffff"
+        if unicodedata.category(letter) in _UNPRINTABLE
+        or letter in _DIRECTION_CONTROLS
+        or letter in "\ufffe\uffff"
         else letter
         for letter in text
     )

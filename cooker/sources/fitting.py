@@ -9,13 +9,14 @@ from cooker.terrain.layout import Pair
 from cooker.terrain.resample import Taps, Window, nearest_taps, tent_taps
 
 X, Z = 0, 1
+_BAND_ROWS = 256
 
 
 @dataclass(frozen=True)
 class Fitting:
     """From `source_size` to `size` vertices (x, z): by resampling, or else by padding or cropping.
 
-    Nothing is fitted whole. Each job takes its own window, so a fit costs no second copy of a source.
+    Each job takes its own window, so a fit costs no second copy of a source.
     """
 
     source_size: Pair
@@ -41,6 +42,14 @@ class Fitting:
         inside = inside[:, min(columns.start, source.shape[1] - 1) : columns.stop]
         missing = rows.stop - rows.start - inside.shape[0], columns.stop - columns.start - inside.shape[1]
         return np.pad(inside, [(0, count) for count in missing], mode="edge") if any(missing) else inside
+
+    def whole(self, source: Heights) -> Heights:
+        """All the fitted heights, made a band at a time."""
+        fitted = np.empty(self.size[::-1], np.uint16)
+        for top in range(0, len(fitted), _BAND_ROWS):
+            rows = slice(top, min(top + _BAND_ROWS, len(fitted)))
+            fitted[rows] = self.heights(source, rows, slice(0, self.size[X]))
+        return fitted
 
     def image(self, image: Array, z: Array, x: Array, step: float) -> Window:
         """An image at grid positions that lie `step` apart. Its corner pixels lie on the source's corners."""

@@ -79,7 +79,9 @@ def _astc(side: int, srgb: bool, quick: bool) -> Callable[[bytes, int, int], byt
     context = astc.ASTCContext(astc.ASTCConfig(profile, side, side, 1, quality))
 
     def encode(data: bytes, width: int, height: int) -> bytes:
-        return bytes(context.compress(astc.ASTCImage(astc.ASTCType.U8, width, height, 1, data), astc.ASTCSwizzle()))
+        return bytes(
+            context.compress(astc.ASTCImage(astc.ASTCType.U8, width, height, 1, data), astc.ASTCSwizzle())
+        )
 
     return encode
 

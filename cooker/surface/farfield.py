@@ -23,7 +23,10 @@ _AXES: dict[NormalAxes, tuple[tuple[int, int, int], int]] = {
 
 
 def swatch_side(texels_a_repeat: float) -> int:
-    """How much of a layer's texture a colour map can show. Under 8 texels it is only moiré: the mean serves."""
+    """How much of a layer's texture a colour map can show.
+
+    Under 8 texels it is only moiré: the mean serves.
+    """
     return 1 if texels_a_repeat < 8 else min(256, 1 << int(texels_a_repeat).bit_length() - 1)
 
 

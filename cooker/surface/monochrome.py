@@ -24,7 +24,7 @@ class Monochrome:
 
 
 def _tinted(grey: Bytes, tint: Color) -> Bytes:
-    return np.rint(np.array(tint)[:, None, None] * grey).astype(np.uint8)
+    return np.asarray(np.rint(np.array(tint)[:, None, None] * grey), np.uint8)
 
 
 def fit_monochrome(texture: Bytes, tint: Color | None) -> Monochrome:

@@ -71,7 +71,9 @@ class Choice:
 
     def window(self, rows: slice, columns: slice, steps: int) -> Reduction | None:
         """For the given sections, of `steps` texel steps; None where nothing changes."""
-        z0, z1, x0, x1 = (end // self.sections for end in (rows.start, rows.stop, columns.start, columns.stop))
+        z0, z1, x0, x1 = (
+            end // self.sections for end in (rows.start, rows.stop, columns.start, columns.stop)
+        )
         dropped = self.dropped[z0 : z1 + 2, x0 : x1 + 2]
         anchors = self.anchors[z0 : z1 + 1, x0 : x1 + 1]
         return Reduction(steps * self.sections, dropped, anchors) if dropped.any() else None

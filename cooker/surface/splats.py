@@ -25,7 +25,7 @@ def make_splats(weights: Weights, texels: int, first_mip: int, tile_bases: Bytes
     """`tile_bases` [tiles] gives the layers that TILE_BASE stands for."""
     top = np.stack([split_components(plane, texels - 1, 1) for plane in weights.totals])
     chain = mip_chain(top, 1, complete=False)[first_mip:]
-    present = differences(chain[0]).any(axis=(2, 3))
+    present = np.asarray(differences(chain[0]).any(axis=(2, 3)))
     numbers = np.array(weights.layers)
     every = np.arange(present.shape[1])
     lowest = present.argmax(axis=0)
@@ -37,7 +37,9 @@ def make_splats(weights: Weights, texels: int, first_mip: int, tile_bases: Bytes
         present[following, every] &= numbers[following] != bases  # a layer over itself shows nothing
     tiles, places = np.nonzero(present.T)
     alphas = [_alpha_maps(totals, tiles, places).reshape(len(tiles), totals[0, 0].size) for totals in chain]
-    return Splats(bases.astype(np.uint8), tiles, numbers[places].astype(np.uint8), np.concatenate(alphas, axis=1))
+    return Splats(
+        bases.astype(np.uint8), tiles, numbers[places].astype(np.uint8), np.concatenate(alphas, axis=1)
+    )
 
 
 def _alpha_maps(totals: Bytes, tiles: Array, places: Array) -> Bytes:

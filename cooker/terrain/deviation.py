@@ -31,7 +31,7 @@ def deviations(ground: Array, mips: list[Array]) -> Array:
             np.abs(heights, out=heights)
             by_column = heights.max(axis=0)
             np.maximum(highest, by_column.max(axis=0), out=highest)
-    return worst.astype(np.float64) / section_quads
+    return np.asarray(worst.astype(np.float64) / section_quads)
 
 
 def surface(mip: Array, section_quads: int) -> Array:
@@ -46,7 +46,9 @@ def _surface_rows(mip: Array, section_quads: int) -> Iterator[tuple[slice, Array
     vertices, count = mip.shape[0], mip.shape[2]
     cells, weights = _triangle_weights(section_quads, vertices - 1)
     flat = mip.reshape(vertices * vertices, count)
-    row_pairs = np.lib.stride_tricks.sliding_window_view(flat, 2 * vertices, axis=0)[::vertices].swapaxes(1, 2)
+    row_pairs = np.lib.stride_tricks.sliding_window_view(flat, 2 * vertices, axis=0)[::vertices].swapaxes(
+        1, 2
+    )
     step = max(1, _BATCH_VALUES // ((section_quads + 1) * count))
     for start in range(0, section_quads + 1, step):
         rows = slice(start, start + step)

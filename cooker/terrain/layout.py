@@ -109,9 +109,7 @@ class Layout:
 
 def _even_spans(count: int, longest: int) -> list[Pair]:
     pieces = -(-count // longest)
-    return [
-        (i * count // pieces, (i + 1) * count // pieces - i * count // pieces) for i in range(pieces)
-    ]
+    return [(i * count // pieces, (i + 1) * count // pieces - i * count // pieces) for i in range(pieces)]
 
 
 @dataclass(frozen=True)

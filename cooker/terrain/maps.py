@@ -63,7 +63,7 @@ def filter_sections(images: Array, matrix: Array) -> Array:
 def weigh_sections(images: Array, matrix: Array) -> Array:
     """The unrounded sums. They are whole numbers that the float type holds exactly, in any order."""
     exact = np.float32 if images.dtype == np.uint8 else np.float64
-    weights = matrix.astype(exact)
+    weights: Array = matrix.astype(exact)
     new, old = matrix.shape
     side = images.shape[-1]
     rows = weights @ images.astype(exact).reshape(-1, old, side)
@@ -82,4 +82,4 @@ def border_keeping_filter(old: int, new: int, radius: float) -> Array:
     tent = np.maximum(0, 1 - np.abs(np.arange(old) - centres) / radius)
     tent[0], tent[-1] = np.eye(old)[[0, -1]]
     running = np.cumsum(tent, axis=1)
-    return np.diff(np.rint(running / running[:, -1:] * _UNIT), prepend=0)
+    return np.asarray(np.diff(np.rint(running / running[:, -1:] * _UNIT), prepend=0))

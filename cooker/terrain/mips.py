@@ -21,7 +21,7 @@ def mip_heights(heights: Heights, section_quads: int, quads: int, rows: range, c
     total += across.take(far, axis=1) * share
     total += quads * quads // 2
     total //= quads * quads
-    return total.astype(np.uint16)
+    return np.asarray(total, np.uint16)
 
 
 def _neighbours(vertices: range, section_quads: int, quads: int) -> tuple[Array, Array, Array]:

@@ -26,7 +26,7 @@ class Taps:
         if len(self.indices) == 1:
             if np.array_equal(self.indices[0], np.arange(image.shape[axis])):
                 return image
-            return image.take(self.indices[0], axis)
+            return np.asarray(image.take(self.indices[0], axis))
         weights = self.weights.reshape(*self.weights.shape, *[1] * (image.ndim - axis - 1))
         total: Array = image.take(self.indices[0], axis) * weights[0]
         for indices, weight in zip(self.indices[1:], weights[1:], strict=True):

@@ -1,0 +1,48 @@
+# Each target sets up what it needs in .venv. Windows users: see the README's pip route.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+TOOLS := chromium glslangValidator cc c++ node npm
+DEBIAN_PACKAGES := chromium glslang-tools build-essential libzstd-dev
+APT := $(if $(filter 0,$(shell id -u)),,sudo) apt-get
+
+.PHONY: cook view test test-all lint bench tools clean
+
+cook: $(READY)  ## cook the sample island into cooked/
+	$(BIN)/cooker cook sample_data/island/island.toml
+
+view: cook  ## open its Android package in the previewer
+	$(BIN)/cooker view cooked/island.android.terrain
+
+test: $(READY)  ## the tests that need Python alone
+	$(BIN)/pytest -q -n 2 -m "not tools"
+
+test-all: $(READY) tools  ## those too that need Chromium, Node, glslang and a C compiler
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(READY)  ## ARGS="--sizes 1009,4033" for a short one
+	@command -v gdal_translate >/dev/null || { $(APT) update -qq && $(APT) install -y -qq gdal-bin libzstd-dev; }
+	$(BIN)/python -m benchmarks.run $(ARGS)
+
+tools:
+	@for tool in $(TOOLS); do command -v $$tool >/dev/null || missing="$$missing $$tool"; done; \
+	echo '#include <zstd.h>' | cc -E - >/dev/null 2>&1 || missing="$$missing zstd.h"; \
+	if [ -n "$$missing" ]; then \
+		echo "Installing Debian's packages for:$$missing"; \
+		command -v npm >/dev/null || node="nodejs npm"; \
+		$(APT) update -qq && $(APT) install -y -qq --no-install-recommends $(DEBIAN_PACKAGES) $$node; \
+	fi
+	cd tests && npm install --no-package-lock --no-audit --no-fund
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+clean:
+	rm -rf .venv build cooked dist tests/node_modules *.egg-info

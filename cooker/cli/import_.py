@@ -1,0 +1,51 @@
+"""`cooker import`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cooker.cli.options import ANY_PATH, set_option
+from cooker.cli.output import findings_document, json_option, print_findings, print_json, say
+from cooker.findings import CookError
+
+
+@click.command("import")
+@click.argument("source", type=ANY_PATH)
+@click.option(
+    "-o", "--output", type=ANY_PATH, required=True, metavar="FILE", help="A .png, .r16 or .tif file."
+)
+@set_option
+@json_option
+def command(source: Path, output: Path, settings: dict[str, Any], as_json: bool) -> None:
+    """Write a heightmap or a project's heights as a fitted 16-bit file."""
+    from cooker.atomic import refuse_to_replace, write_file
+    from cooker.pipeline.load import load_sources
+    from cooker.project.plan import make_plan
+    from cooker.sources.encoding import encode_heightmap
+
+    if output.suffix.lower() not in (".png", ".r16", ".tif", ".tiff"):
+        raise click.BadParameter("Its name must end in .png, .r16 or .tif.", param_hint="-o")
+    planning = make_plan(source, ["pc"], settings, heights_only=True)
+    if (plan := planning.plan) is None:
+        raise CookError(*planning.findings)
+    refuse_to_replace(output, planning.files)
+    sources = load_sources(plan, 1, planning.findings)
+    (across, down), space = plan.layout.size, sources.space
+    write_file(output, encode_heightmap(plan.fitting.whole(sources.heights), output.suffix.lower()))
+    print_findings(planning.findings)
+    height_range = [space.height_offset, space.height_offset + 65535 * space.height_scale]
+    if as_json:
+        figures = {
+            "height_scale": space.height_scale,
+            "height_offset": space.height_offset,
+            "height_range": height_range,
+        }
+        document = {"path": str(output), "size": [across, down], "cell_size": space.cell_size, **figures}
+        print_json({**document, **findings_document(planning.findings)})
+    else:
+        say(
+            f"Wrote {output}, {across}×{down}. It holds no scale, so keep these with it:",
+            f"  cell_size = {list(space.cell_size)}",
+            f"  height_range = {height_range}",
+        )

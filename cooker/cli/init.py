@@ -1,0 +1,95 @@
+"""`cooker init`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cooker.cli.options import ANY_PATH, set_option
+from cooker.cli.output import findings_document, json_option, print_findings, print_json, say
+from cooker.findings import CookError
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
+_PAIR = re.compile(rf"\[?\s*({_NUMBER})(?:\s*(?:,|x|×|:|\.\.|\s)\s*({_NUMBER}))?\s*\]?")
+
+
+def _numbers(_: click.Context, parameter: click.Parameter, text: str | None) -> list[float] | None:
+    if text is None:
+        return None
+    if not (match := _PAIR.fullmatch(text.strip().replace("..", ":"))):
+        raise click.BadParameter(
+            f'"{text}" is not {parameter.metavar} in metres. Write decimals with a point.'
+        )
+    return [float(number) for number in match.groups() if number is not None]
+
+
+class _Init(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Let `--height-range -20 300` mean `--height-range -20,300`."""
+        for place in reversed(range(len(args) - 2)):
+            pair = args[place + 1 : place + 3]
+            if args[place] in ("--height-range", "--world-size") and all(
+                re.fullmatch(_NUMBER, word) for word in pair
+            ):
+                args = [*args[: place + 1], ",".join(pair), *args[place + 3 :]]
+        return super().parse_args(ctx, args)
+
+
+@click.command("init", cls=_Init)
+@click.argument("heightmap", type=ANY_PATH)
+@click.option(
+    "-o", "--output", type=ANY_PATH, metavar="FILE", help="Default: a .toml file beside the heightmap."
+)
+@click.option("--world-size", callback=_numbers, metavar="X[,Z]", help="Metres across the heightmap.")
+@click.option(
+    "--height-range", callback=_numbers, metavar="[LOW,]HIGH", help="Metres at value 0 and at 65535."
+)
+@set_option
+@json_option
+def command(
+    heightmap: Path,
+    output: Path | None,
+    world_size: list[float] | None,
+    height_range: list[float] | None,
+    settings: dict[str, Any],
+    as_json: bool,
+) -> None:
+    """Write a starter project for a heightmap and the images beside it."""
+    import msgspec
+
+    from cooker.atomic import write_new_file
+    from cooker.pipeline.cook import validate
+    from cooker.project.loading import is_project_file, load_project
+    from cooker.project.starter import project_text, suggest_project
+
+    if is_project_file(heightmap) or (output is not None and not is_project_file(output)):
+        raise click.UsageError("init reads a heightmap, and -o names a .toml file.")
+    if any(not key.startswith("heightmap.") or key == "heightmap.file" for key in settings):
+        raise click.UsageError("init takes only [heightmap] keys, such as --set heightmap.channel=r.")
+    if world_size is not None:
+        settings["heightmap.world_size"] = world_size if len(world_size) > 1 else world_size[0]
+    if height_range is not None:
+        settings["heightmap.height_range"] = [0.0, *height_range][-2:]
+    stated = load_project(heightmap, settings, []).heightmap
+    given = {
+        key: msgspec.to_builtins(getattr(stated, key)) for key in (key.split(".")[1] for key in settings)
+    }
+    starter = suggest_project(heightmap, stated, given)
+    folder = next(parent for parent in heightmap.parents if "{" not in str(parent))
+    output = output or folder / f"{starter.table['name']}.toml"
+
+    outcome = validate(heightmap, settings=starter.table)
+    if any(finding.code == "layer-overflow" for finding in outcome.findings):
+        starter.table["material"]["overflow"] = "reduce"
+        outcome = validate(heightmap, settings=starter.table)
+    if not outcome.ok:
+        raise CookError(*(finding for finding in outcome.findings if finding.severity == "error"))
+    write_new_file(output, project_text(starter, output.parent).encode(errors="replace"))
+    seen = {finding.code for finding in starter.findings}
+    findings = [*starter.findings, *(finding for finding in outcome.findings if finding.code not in seen)]
+    print_findings(findings)
+    if as_json:
+        print_json({"path": str(output), **findings_document(findings)})
+    else:
+        say(f"Wrote {output}. Look it over, then run `cooker cook` on it.")
