@@ -7,31 +7,34 @@ from cooker.terrain.arrays import Array
 Rectangle = tuple[slice, slice]  # rows, columns
 
 _SEARCH_SIDE = 128  # the exhaustive search takes the cube of this
-_REFITS = 2
+
+# Each round's weight on losses, and whether a rectangle may move anywhere. With a weight of 1 from the
+# start, the first rectangles swallow losses that no later one can give back.
+_ROUNDS = ((4, False), (2, False), (1, True), (1, False))
 
 
 def choose_rectangles(gain: Array, most: int) -> list[Rectangle]:
     """At most `most` rectangles of integer `gain` [z, x], whose union has a large sum. They may overlap.
 
-    Each is the best for what is still uncovered: found on a coarser grid, then fitted to the cells.
-    Afterwards each is fitted again among the others, which came later and took over some of its work.
+    Each round fits every rectangle again among the others, then adds the best for what is still uncovered.
     """
-    cover = _Cover(gain.astype(np.int64))
     chosen: list[Rectangle] = []
-    while len(chosen) < most and cover.left.max() > 0:
-        row, column = divmod(int(cover.left.argmax()), gain.shape[1])
-        # The best single cell always gains, even where the coarser grid shows nothing.
-        starts = [_search(cover.left), (slice(row, row + 1), slice(column, column + 1))]
-        chosen.append(max((_fit(cover.left, start) for start in starts), key=cover.worth))
-        cover.change(chosen[-1], +1)
-    for _ in range(_REFITS):
+    for loss_weight, roaming in _ROUNDS:
+        cover = _Cover(gain.astype(np.int64) * np.where(gain < 0, loss_weight, 1))
+        for cells in chosen:
+            cover.change(cells, +1)
         for place in reversed(range(len(chosen))):
             cover.change(chosen[place], -1)
-            chosen[place] = _fit(cover.left, chosen[place])
+            chosen[place] = cover.best([chosen[place], *([_search(cover.left)] if roaming else [])])
             if cover.worth(chosen[place]) > 0:
                 cover.change(chosen[place], +1)
             else:
                 del chosen[place]
+        while len(chosen) < most and cover.left.max() > 0:
+            # The best single cell always gains, even where the search's coarser grid shows nothing.
+            row, column = divmod(int(cover.left.argmax()), gain.shape[1])
+            chosen.append(cover.best([_search(cover.left), (slice(row, row + 1), slice(column, column + 1))]))
+            cover.change(chosen[-1], +1)
     return chosen
 
 
@@ -49,6 +52,9 @@ class _Cover:
 
     def worth(self, cells: Rectangle) -> int:
         return int(self.left[cells].sum())
+
+    def best(self, starts: list[Rectangle]) -> Rectangle:
+        return max((_fit(self.left, start) for start in starts), key=self.worth)
 
 
 def _search(gain: Array) -> Rectangle:

@@ -45,3 +45,9 @@ def test_more_rectangles_gain_more():
 
 def test_no_gain_gives_no_rectangle():
     assert choose_rectangles(np.zeros((5, 7), int), 9) == []
+
+
+def test_a_large_rectangle_does_not_swallow_what_two_would_avoid():
+    gain = np.ones((20, 50), int)
+    gain[:, 20:30] = -1
+    assert np.array_equal(union(gain.shape, choose_rectangles(gain, 2)), gain > 0)
