@@ -273,16 +273,17 @@ static inline uint32_t ct_crc_(const ct_package *package, const uint8_t *at, siz
 
 /* ---- Kinds, formats and the grid ------------------------------------------------------------------------ */
 
-/* The side of a format's block, its bytes, and its lanes: b is u8, h is u16, H is big-endian u16, w is u32. */
+/* The side of a format's block, its bytes, and its lanes as parts: p is a pair of u8, h a u16 and H a big-endian
+ * one; b, a u8, and w, a u32, stand alone. */
 typedef struct ct_format_ {
     uint8_t side, bytes;
-    const char *lanes;
+    const char *parts;
 } ct_format_;
 
 static inline ct_format_ ct_format_of_(uint32_t kind, uint32_t format) {
     static const uint8_t record_bytes[] = {0, CT_TERRAIN_BYTES_, 32, 72, 32, 2, 12, 100, 64, 8, 24, 16};
-    static const ct_format_ plain[] = {{1, 0, ""},   {1, 1, "b"}, {1, 2, "bb"}, {1, 4, "bbbb"}, {1, 4, "Hbb"},
-                                       {1, 4, "hh"}, {1, 2, "h"}, {1, 4, "w"},  {1, 4, "w"},    {1, 4, "hbb"}};
+    static const ct_format_ plain[] = {{1, 0, ""},   {1, 1, "b"}, {1, 2, "p"}, {1, 4, "pp"}, {1, 4, "Hp"},
+                                       {1, 4, "hh"}, {1, 2, "h"}, {1, 4, "w"}, {1, 4, "w"},  {1, 4, "hp"}};
     static const ct_format_ blocks[] = {{4, 8, ""},  {4, 16, ""}, {4, 16, ""}, {4, 8, ""}, {4, 8, ""},
                                         {4, 16, ""}, {4, 16, ""}, {6, 16, ""}, {8, 16, ""}};
     ct_format_ found = plain[format <= CT_PHYSX_SAMPLE ? format : 0];
@@ -332,8 +333,7 @@ static inline double ct_product_(double a, double b) {
 /* The world x (axis 0) or z (axis 1) at which a section of the whole terrain starts. */
 static inline double ct_section_edge(const ct_package *package, int axis, uint32_t section) {
     const ct_terrain *terrain = &package->terrain;
-    return terrain->origin[axis] +
-           ct_product_((double)section * terrain->section_quads, terrain->cell_size[axis]);
+    return terrain->origin[axis] + ct_product_(section, terrain->section_quads * terrain->cell_size[axis]);
 }
 
 /* ---- Finding chunks ------------------------------------------------------------------------------------- */
@@ -459,61 +459,110 @@ static inline int ct_device_loads(const ct_device *device, const ct_record *reco
 
 /* ---- Decoding ------------------------------------------------------------------------------------------- */
 
-/* left + up - upleft is the same as: keep a running sum of a row's residuals, and add it to the row above.
- * The first row is cleared and serves as its own row above, so that one loop does for all. */
+/* Undoing left + up - upleft is two running sums of the residuals: down the columns, then along the rows.
+ * The first works in place on a lane's planes, in blocks of 16 on the stack, which compilers turn into SIMD at -O2.
+ * That leaves a load, an add and a store for the second, which also interleaves the lanes. */
 static inline uint32_t ct_residual_(uint32_t zigzag) { return zigzag >> 1 ^ (0u - (zigzag & 1)); }
 
-static inline void ct_unpredict_u8_(const uint8_t *plane, uint8_t *out, const uint8_t *up, size_t width,
+static inline void ct_sum_columns_u8_(uint8_t *plane, size_t width, size_t count) {
+    size_t at = 0;
+    for (; at < width; at++) plane[at] = (uint8_t)ct_residual_(plane[at]);
+    for (; width >= 16 && at + 16 <= count; at += 16) {
+        uint8_t sums[16];
+        for (size_t k = 0; k < 16; k++) sums[k] = (uint8_t)(ct_residual_(plane[at + k]) + plane[at - width + k]);
+        memcpy(plane + at, sums, 16);
+    }
+    for (; at < count; at++) plane[at] = (uint8_t)(ct_residual_(plane[at]) + plane[at - width]);
+}
+
+static inline uint16_t ct_join_(const uint8_t *plane, size_t count, size_t at) {
+    return (uint16_t)(plane[at] | plane[count + at] << 8);
+}
+
+static inline void ct_part_(uint8_t *low, uint8_t *high, uint32_t value) {
+    *low = (uint8_t)value;
+    *high = (uint8_t)(value >> 8);
+}
+
+static inline void ct_sum_columns_u16_(uint8_t *plane, size_t width, size_t count) {
+    size_t at = 0;
+    for (; at < width; at++) ct_part_(plane + at, plane + count + at, ct_residual_(ct_join_(plane, count, at)));
+    for (; width >= 16 && at + 16 <= count; at += 16) {
+        uint8_t low[16], high[16];
+        for (size_t k = 0; k < 16; k++)
+            ct_part_(low + k, high + k,
+                     ct_residual_(ct_join_(plane, count, at + k)) + ct_join_(plane, count, at - width + k));
+        memcpy(plane + at, low, 16);
+        memcpy(plane + count + at, high, 16);
+    }
+    for (; at < count; at++)
+        ct_part_(plane + at, plane + count + at,
+                 ct_residual_(ct_join_(plane, count, at)) + ct_join_(plane, count, at - width));
+}
+
+/* Two neighbouring u8 lanes at once, which halves the loop's own cost. */
+static inline void ct_sum_rows_u8_pair_(const uint8_t *plane, size_t width, size_t count, uint8_t *out,
+                                        size_t stride) {
+    for (size_t at = 0; at < count;) {
+        uint8_t first = 0, second = 0;
+        for (size_t end = at + width; at < end; at++) {
+            first = (uint8_t)(first + plane[at]);
+            second = (uint8_t)(second + plane[count + at]);
+            out[at * stride] = first;
+            out[at * stride + 1] = second;
+        }
+    }
+}
+
+static inline void ct_sum_rows_u16_(const uint8_t *plane, size_t width, size_t count, uint8_t *low, uint8_t *high,
                                     size_t stride) {
-    uint32_t sum = 0;
-    for (size_t x = 0, at = 0; x < width; x++, at += stride) {
-        sum += ct_residual_(plane[x]);
-        out[at] = (uint8_t)(sum + up[at]);
+    for (size_t at = 0; at < count;) {
+        uint32_t sum = 0;
+        for (size_t end = at + width; at < end; at++) {
+            sum += ct_join_(plane, count, at);
+            ct_part_(low + at * stride, high + at * stride, sum);
+        }
     }
 }
 
-static inline void ct_unpredict_u16_(const uint8_t *plane, size_t plane_bytes, uint8_t *out, const uint8_t *up,
-                                     size_t width, size_t stride, size_t low) {
-    uint32_t sum = 0;
-    for (size_t x = 0, at = 0; x < width; x++, at += stride) {
-        sum += ct_residual_((uint32_t)(plane[x] | plane[plane_bytes + x] << 8));
-        uint32_t value = sum + (uint32_t)(up[at + low] | up[at + 1 - low] << 8);
-        out[at + low] = (uint8_t)value;
-        out[at + 1 - low] = (uint8_t)(value >> 8);
+static inline void ct_sum_rows_u8_(const uint8_t *plane, size_t width, size_t count, uint8_t *out) {
+    for (size_t at = 0; at < count;) {
+        uint8_t sum = 0;
+        for (size_t end = at + width; at < end; at++) out[at] = sum = (uint8_t)(sum + plane[at]);
     }
 }
 
-static inline void ct_unpredict_u32_(const uint8_t *plane, size_t plane_bytes, uint8_t *out, const uint8_t *up,
-                                     size_t width) {
-    uint32_t sum = 0;
-    for (size_t x = 0; x < width; x++) {
-        const uint8_t joined[4] = {plane[x], plane[plane_bytes + x], plane[2 * plane_bytes + x],
-                                   plane[3 * plane_bytes + x]};
-        sum += ct_residual_(ct_u32_(joined));
-        uint32_t value = sum + ct_u32_(up + 4 * x);
-        const uint8_t split[4] = {(uint8_t)value, (uint8_t)(value >> 8), (uint8_t)(value >> 16),
-                                  (uint8_t)(value >> 24)};
-        memcpy(out + 4 * x, split, 4);
+/* A u32 lane is a whole element, and a small part of a package: both sums in one plain pass. */
+static inline void ct_unpredict_u32_(const uint8_t *plane, size_t width, size_t count, uint8_t *out) {
+    for (size_t at = 0; at < count;) {
+        uint32_t sum = 0;
+        for (size_t end = at + width; at < end; at++) {
+            sum += ct_residual_(ct_join_(plane, count, at) | (uint32_t)ct_join_(plane + 2 * count, count, at) << 16);
+            uint32_t value = sum + (at < width ? 0 : ct_u32_(out + 4 * (at - width)));
+            ct_part_(out + 4 * at, out + 4 * at + 1, value);
+            ct_part_(out + 4 * at + 2, out + 4 * at + 3, value >> 16);
+        }
     }
 }
 
-static inline void ct_unpredict_(const ct_record *record, const uint8_t *planes, uint8_t *out) {
+static inline void ct_unpredict_(const ct_record *record, uint8_t *planes, uint8_t *out) {
     ct_format_ format = ct_format_of_(record->kind, record->format);
-    size_t width = record->width, plane_bytes = width * record->height, row_bytes = width * format.bytes;
-    if (!plane_bytes) return;
-    memset(out, 0, row_bytes);
-    for (size_t z = 0; z < record->height; z++) {
-        const uint8_t *plane = planes + z * width;
-        uint8_t *row = out + z * row_bytes;
-        for (const char *lane = format.lanes; *lane; lane++) {
-            const uint8_t *up = z ? row - row_bytes : row;
-            size_t bytes = *lane == 'b' ? 1 : *lane == 'w' ? 4 : 2;
-            if (*lane == 'b') ct_unpredict_u8_(plane, row, up, width, format.bytes);
-            else if (*lane == 'h') ct_unpredict_u16_(plane, plane_bytes, row, up, width, format.bytes, 0);
-            else if (*lane == 'H') ct_unpredict_u16_(plane, plane_bytes, row, up, width, format.bytes, 1);
-            else ct_unpredict_u32_(plane, plane_bytes, row, up, width);
-            row += bytes;
-            if (lane[1]) plane += bytes * plane_bytes;
+    size_t width = record->width, count = width * record->height;
+    for (size_t part = 0; format.parts[part]; part++) {
+        uint8_t *plane = planes + 2 * part * count, *first = out + 2 * part;
+        char name = format.parts[part];
+        if (name == 'w') {
+            ct_unpredict_u32_(plane, width, count, first);
+        } else if (name == 'b') {
+            ct_sum_columns_u8_(plane, width, count);
+            ct_sum_rows_u8_(plane, width, count, first);
+        } else if (name == 'p') {
+            ct_sum_columns_u8_(plane, width, count);
+            ct_sum_columns_u8_(plane + count, width, count);
+            ct_sum_rows_u8_pair_(plane, width, count, first, format.bytes);
+        } else {
+            ct_sum_columns_u16_(plane, width, count);
+            ct_sum_rows_u16_(plane, width, count, first + (name == 'H'), first + (name == 'h'), format.bytes);
         }
     }
 }
@@ -529,11 +578,13 @@ static inline int ct_references_fit_(const ct_package *package, const ct_record 
         else
             for (size_t at = 0; at < bytes; at += 4) stray |= ct_u32_(data + at) - first >= side * side;
     } else if (record->kind == CT_COLLISION) {
-        /* Adding 1 takes CT_HOLE to 0, and adding the headroom then carries into bit 7 past the last material. */
-        uint32_t headroom = (CT_HOLE - package->material_count_) * 0x0101u;
-        for (size_t at = 0; at < bytes; at += 4)
-            stray |= (((ct_u16_(data + at + 2) & 0x7F7Fu) + 0x0101u) & 0x7F7Fu) + headroom;
-        stray &= 0x8080u;
+        /* Four materials a step. Adding 1 takes CT_HOLE to 0; adding the headroom then sets bit 7 of any that is
+         * past the list. The last step overlaps the one before it where the samples are odd in number. */
+        const uint64_t ones = 0x0101000001010000u, low_bits = 0x7F * ones;
+        uint64_t headroom = (CT_HOLE - package->material_count_) * ones, carried = 0;
+        for (size_t at = 0; at < bytes; at += 8)
+            carried |= (((ct_u64_(data + (at < bytes - 8 ? at : bytes - 8)) & low_bits) + ones) & low_bits) + headroom;
+        stray = (carried & 0x80 * ones) != 0;
     } else if (record->kind == CT_SHADE) {
         for (size_t at = 0; at < bytes; at += 4) stray |= !ct_finite_f32_(data + at, 1);
     }
@@ -564,7 +615,7 @@ static inline ct_status ct_decode(const ct_package *package, const ct_worker *wo
         CT_REQUIRE_(ZSTD_findFrameCompressedSize(from, stored_bytes) == stored_bytes, CT_ERROR_MALFORMED);
         size_t got = ZSTD_decompressDCtx(worker->zstd, predicted ? worker->scratch : out, bytes, from, stored_bytes);
         CT_REQUIRE_(!ZSTD_isError(got) && got == bytes, CT_ERROR_MALFORMED);
-        if (predicted) ct_unpredict_(record, (const uint8_t *)worker->scratch, (uint8_t *)out);
+        if (predicted) ct_unpredict_(record, (uint8_t *)worker->scratch, (uint8_t *)out);
     }
     return ct_references_fit_(package, record, (const uint8_t *)out) ? CT_OK : CT_ERROR_MALFORMED;
 }
@@ -654,7 +705,7 @@ static inline int ct_sizes_fit_(const ct_package *package, const ct_record *reco
     if (record->filter == CT_FILTER_PLAIN) return record->stored_bytes == total && (total || !record->crc);
     /* A zstd block takes at least 4 bytes and gives at most 128 KiB, so a small file cannot ask for gigabytes. */
     if (record->stored_bytes >= total || total > (uint64_t)record->stored_bytes << 15) return 0;
-    if (record->filter == CT_FILTER_PREDICTED) return *format.lanes && record->lod_count == 1;
+    if (record->filter == CT_FILTER_PREDICTED) return *format.parts && record->lod_count == 1;
     return record->filter == CT_FILTER_ZSTD;
 }
 
@@ -1199,6 +1250,12 @@ static inline ct_status ct_sun_visibility(const ct_package *package, const ct_re
     return CT_OK;
 }
 
+/* Through memory, since GCC 12 at -O2 drops the rounding from a vectorized cast to float and back. */
+static inline float ct_as_float_(double value) {
+    volatile float rounded = (float)value;
+    return rounded;
+}
+
 /* What PhysX needs beside a component's CT_COLLISION chunk. */
 static inline ct_status ct_get_heightfield(const ct_package *package, uint32_t component, ct_heightfield *field) {
     const ct_terrain *terrain = &package->terrain;
@@ -1206,15 +1263,16 @@ static inline ct_status ct_get_heightfield(const ct_package *package, uint32_t c
     memset(field, 0, sizeof *field);
     CT_REQUIRE_(terrain->collision_lod != CT_NONE && component < package->component_count, CT_ERROR_ABSENT);
     field->rows = field->columns = terrain->sections * quads + 1;
-    field->height_scale = (float)terrain->height_scale;
-    field->position[1] = (float)ct_metres(package, 32768);
+    field->height_scale = ct_as_float_(terrain->height_scale);
+    field->position[1] = ct_as_float_(ct_metres(package, 32768));
     /* Each field spans its borders as float holds them. Kilometres out, the exact spacing lets rays through. */
     for (int axis = 0; axis < 2; axis++) {
         uint32_t first = ct_first_section(package, component, axis);
-        float start = (float)ct_section_edge(package, axis, first);
-        float end = (float)ct_section_edge(package, axis, first + terrain->sections);
+        float start = ct_as_float_(ct_section_edge(package, axis, first));
+        float end = ct_as_float_(ct_section_edge(package, axis, first + terrain->sections));
         field->position[2 * axis] = start;
-        *(axis ? &field->column_scale : &field->row_scale) = (float)(((double)end - (double)start) / (field->rows - 1));
+        float scale = ct_as_float_(((double)end - (double)start) / (field->rows - 1));
+        *(axis ? &field->column_scale : &field->row_scale) = scale;
     }
     return CT_OK;
 }

@@ -1,0 +1,153 @@
+"""Under ASan and UBSan, the C loader refuses or survives whatever is done to a package."""
+
+import copy
+import math
+import re
+import zlib
+
+import pytest
+import zstandard
+
+from tests.package.doc_reader import FORMAT, KIND, LAYOUTS, WHOLE, DocPackage
+from tests.runtime.c_programs import SANITIZERS, build, run
+from tests.support import ROOT, cooked, full_project
+
+pytestmark = pytest.mark.tools
+
+HEADER = (ROOT / "cooker/runtime/cooker_terrain.h").read_text(encoding="utf-8")
+STATUSES = re.findall(r"^    CT_(?:ERROR_)?([A-Z]+),?$", HEADER, re.M)
+
+
+@pytest.fixture(scope="module")
+def outcomes(tmp_path_factory):
+    """outcomes(mode, path, count) gives {status: how often}."""
+    program = build(tmp_path_factory, "tests/runtime/damage.c", "-O1", "-fno-inline", *SANITIZERS)
+
+    def count(*arguments):
+        counts = zip(STATUSES, run(program, *arguments).stdout.split(), strict=True)
+        return {status: int(times) for status, times in counts if int(times)}
+
+    return count
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    return {
+        platform: cooked(full_project(tmp_path_factory.mktemp(platform), quads, (2, 1)), platform)
+        for platform, quads in [("pc", 7), ("gles2", 8)]
+    }
+
+
+class Forgery:
+    """A package taken apart with every chunk plain, to be changed and written with true checksums."""
+
+    def __init__(self, path):
+        self.doc = copy.deepcopy(DocPackage(path))
+        self.version = 1
+        for record in self.doc.records:
+            record.data, record.filter = bytearray(self.doc.read(record)), 0
+
+    def chunk(self, kind, component=WHOLE, **fields):
+        vars(record := self.doc.find(kind, component)).update(fields)
+        return record
+
+    def row(self, kind, number=0, **fields):
+        LAYOUTS[kind].put(self.chunk(kind).data, number * LAYOUTS[kind].size, **fields)
+
+    def poke(self, kind, component, offset, data):
+        self.chunk(kind, component).data[offset : offset + len(data)] = data
+
+    def drop(self, kind, component=WHOLE):
+        self.doc.records.remove(self.chunk(kind, component))
+
+    def compress(self, kind, change=lambda frame: frame, **options):
+        record = self.chunk(kind, filter=1)
+        record.data = change(zstandard.ZstdCompressor(**options).compress(bytes(record.data)))
+
+    def write(self, path):
+        records, layout = self.doc.records, LAYOUTS["Table"]
+        table, header = bytearray(layout.size * len(records)), bytearray(self.doc.data[:40])
+        offset = len(header) + len(self.doc.manifest) + len(table)
+        for number, record in enumerate(records):
+            fields = {name: getattr(record, name) for name in layout.fields}
+            fields.update(offset=getattr(record, "false_offset", offset), crc=zlib.crc32(record.data))
+            layout.put(table, number * layout.size, **fields | {"stored_bytes": len(record.data)})
+            offset += len(record.data)
+        sizes = {"record_count": len(records), "file_bytes": offset, "table_crc": zlib.crc32(table)}
+        LAYOUTS["Header"].put(header, 0, version=self.version, **sizes)
+        LAYOUTS["Header"].put(header, 0, header_crc=zlib.crc32(header[:36]))
+        path.write_bytes(b"".join([header, self.doc.manifest, table, *(record.data for record in records)]))
+        return path
+
+
+@pytest.mark.parametrize("platform", ["pc", "gles2"])
+def test_truncation_at_every_length_is_refused(outcomes, small, platform):
+    assert outcomes("whole", small[platform]) == {"OK": 1}
+    found = outcomes("cut", small[platform])
+    assert set(found) == {"MAGIC", "LENGTH", "MALFORMED", "READ"}
+    assert sum(found.values()) > 2 * small[platform].stat().st_size
+
+
+@pytest.mark.parametrize("platform", ["pc", "gles2"])
+def test_any_flipped_bit_is_noticed(outcomes, small, platform):
+    found = outcomes("flip", small[platform], 500)
+    assert found["CHECKSUM"] > 490
+    assert "OK" not in found
+
+
+@pytest.mark.parametrize("platform", ["pc", "gles2"])
+@pytest.mark.parametrize("plain", [False, True], ids=["compressed", "plain"])
+def test_damage_with_true_checksums_is_survived(outcomes, small, platform, plain, tmp_path):
+    path = Forgery(small[platform]).write(tmp_path / "plain.terrain") if plain else small[platform]
+    found = outcomes("forge", path, 1500)
+    assert found["OK"] > 150, "too little damage gets past the checks to test what lies behind them"
+    assert found["MALFORMED"] > 500
+    assert "CHECKSUM" not in found
+
+
+BREACHES = {
+    "an offset that wraps": lambda f: f.chunk("lods", false_offset=2**64 - 8),
+    "a chunk inside the header": lambda f: f.chunk("lods", false_offset=0),
+    "records out of order": lambda f: f.doc.records.reverse(),
+    "a size that wraps": lambda f: f.chunk("splats", width=2**31, height=2**31, decoded_bytes=0, data=b""),
+    "gigabytes from a few bytes": lambda f: f.chunk("splats", filter=1, width=2**27, decoded_bytes=24 << 27),
+    "an unknown filter": lambda f: f.chunk("lods", filter=3),
+    "an unknown format": lambda f: f.chunk("far_color", 0, format=25),
+    "a frame with no content size": lambda f: f.compress("devices", write_content_size=False),
+    "a second frame": lambda f: f.compress("devices", lambda frame: frame + zstandard.compress(b"")),
+    "a missing table": lambda f: f.drop("corners"),
+    "missing vertices": lambda f: f.drop("vertices", 1),
+    "missing collision": lambda f: f.drop("collision", 1),
+    "a cell size that is no number": lambda f: f.row("terrain", cell_size=(math.nan, 1.0)),
+    "more components than there are": lambda f: f.row("terrain", components=(3, 1)),
+    "nine LODs": lambda f: f.row("terrain", lod_count=9),
+    "a device past the last LOD": lambda f: f.row("devices", first_lod=7),
+    "a name with no end": lambda f: f.row("layers", name=b"x" * 64),
+    "a morph of no length": lambda f: f.row("lods", morph_start=5.0, morph_end=5.0),
+    "an index range past its chunk": lambda f: f.row("sections", 3, index_count=6000),
+    "a slot past the layers": lambda f: f.row("components", slots=(3,) * 16),
+    "a tile past the splats": lambda f: f.row("tiles", first_splat=2**32 - 1, splat_count=2),
+    "a splat on a missing page": lambda f: f.row("splats", page=9),
+    "an index past the vertices": lambda f: f.poke("indices", WHOLE, 10, b"\xfe\xff"),
+    "a collision material past the list": lambda f: f.poke(
+        "collision", 0, 3, bytes([len(f.doc.table("physical_materials"))])
+    ),
+}
+
+
+@pytest.mark.parametrize("breach", BREACHES)
+def test_a_broken_rule_is_refused(outcomes, small, breach, tmp_path):
+    forgery = Forgery(small["gles2"])
+    BREACHES[breach](forgery)
+    assert outcomes("whole", forgery.write(tmp_path / "forged.terrain")) == {"MALFORMED": 1}
+
+
+def test_an_unknown_kind_is_skipped_and_a_newer_version_is_not(outcomes, small, tmp_path):
+    forgery = Forgery(small["gles2"])
+    forgery.compress("devices")
+    extra = copy.copy(forgery.chunk("lods"))
+    vars(extra).update(kind=max(KIND.values()) + 1, format=max(FORMAT.values()) + 1, filter=9)
+    forgery.doc.records.append(extra)
+    assert outcomes("whole", forgery.write(tmp_path / "later.terrain")) == {"OK": 1}
+    forgery.version = 2
+    assert outcomes("whole", forgery.write(tmp_path / "later.terrain")) == {"VERSION": 1}
