@@ -19,11 +19,21 @@ PRODUCTS = {
     "glb": ("lod",),
     "web": (),
 }
-_SERVING = (
-    "To see it on a phone, run `python -m http.server 8000` in that folder, and open "
-    "http://ADDRESS:8000 on the same network, where ADDRESS is this computer's. "
-    "Anyone on that network can read the folder meanwhile. Any static web host serves it too."
-)
+_REMARKS = {
+    "heights": (
+        "{size[0]}×{size[1]} vertices, {cell_size[0]:g} m × {cell_size[1]:g} m apart. "
+        "0 is {height_range[0]:.3f} m and 65535 is {height_range[1]:.3f} m."
+    ),
+    "shade-boxes": (
+        "{ground_shaded:.1%} of the ground is in shade. Boxes: {box_count}, "
+        "covering {shade_covered:.1%} of the shade and {lit_covered:.1%} of the lit ground."
+    ),
+    "web": (
+        "To see it on a phone, run `python -m http.server 8000` in that folder, and open "
+        "http://ADDRESS:8000 on the same network, where ADDRESS is this computer's. "
+        "Anyone on that network can read the folder meanwhile. Any static web host serves it too."
+    ),
+}
 
 
 @click.command("export")
@@ -52,37 +62,36 @@ def command(source: str, product: str, output: str, as_json: bool, **choices: An
     """
     _check_usage(product, output, choices)
 
+    from cooker.export.heights import heightmap_facts
     from cooker.export.options import Options
     from cooker.export.shade_boxes import FIGURES
     from cooker.export.writing import export
     from cooker.package.reader import open_package
     from cooker.reports.text import size_text
 
+    options = Options(**choices)
+    facts: dict[str, Any] = {}
+    notes = []
     with open_package(source) as package:
-        written = export(package, product, output, Options(**choices))
-        colorless = product == "glb" and not package.terrain["color_texels"]
-    notes = [note("package-lacks", f"{source} has no colour map, so the model is grey.")] if colorless else []
+        written = export(package, product, output, options)
+        if product == "heights":
+            facts = heightmap_facts(package, options)
+        elif product == "shade-boxes":
+            boxes = json.loads(written.path.read_bytes())
+            facts = {figure: boxes[figure] for figure in FIGURES}
+        elif product == "glb" and not package.terrain["color_texels"]:
+            notes.append(note("package-lacks", f"{source} has no colour map, so the model is grey."))
     count, size = len(written.files), sum(written.files.values())
-    lines = [f"Wrote {written.path} ({f'{count:,} files, ' if count > 1 else ''}{size_text(size)})."]
-    extra: dict[str, Any] = {}
-    if product == "shade-boxes":
-        boxes = json.loads(written.path.read_bytes())
-        extra = {figure: boxes[figure] for figure in FIGURES}
-        lines.append(
-            "{ground_shaded:.1%} of the ground is in shade. Boxes: {box_count}, covering {shade_covered:.1%} "
-            "of the shade and {lit_covered:.1%} of the lit ground.".format(**extra)
-        )
-    elif product == "web":
-        extra = {"advice": _SERVING}
-        lines.append(_SERVING)
+    remarks = [_REMARKS[product].format(**facts)] if product in _REMARKS else []
 
     print_findings(notes)
     if as_json:
         files = [{"path": str(path), "bytes": length} for path, length in written.files.items()]
         result = {"package": source, "as": product, "path": str(written.path), "bytes": size}
-        print_json(result | extra | {"files": files} | findings_document(notes))
+        print_json(result | facts | {"remarks": remarks, "files": files} | findings_document(notes))
     else:
-        say(*lines)
+        files_text = f"{count:,} files, " if count > 1 else ""
+        say(f"Wrote {written.path} ({files_text}{size_text(size)}).", *remarks)
 
 
 def _check_usage(product: str, output: str, choices: dict[str, Any]) -> None:

@@ -15,6 +15,7 @@ from cooker.terrain.arrays import Array
 from cooker.terrain.layout import merge_sections
 
 GRID_SIDE = 512  # the most cells a side on which boxes are chosen
+MOST_TEXELS = 8192**2  # a larger light map is read at a coarser mip, so that the export takes seconds
 FIGURES = ("box_count", "ground_shaded", "shade_covered", "lit_covered")
 
 _HALF_LIT = 128
@@ -22,7 +23,7 @@ _HALF_LIT = 128
 
 @dataclass(frozen=True)
 class _Census:
-    """The finest light map's texels, each shared one once, counted in a coarser grid of cells."""
+    """A light map's texels, each shared one once, counted in a coarser grid of cells."""
 
     shaded: Array  # [z, x]
     lit: Array
@@ -33,7 +34,8 @@ class _Census:
 def shade_boxes_file(package: Package, options: Options) -> bytes:
     if not (package.terrain["light_texels"] and package.terrain["shade_cells"]):
         raise package.lacks("baked light", "Add a [lighting] table to the project and cook again.")
-    census = _count_texels(package)
+    mip = _light_mip(package)
+    census = _count_texels(package, mip)
     rectangles = choose_rectangles(census.shaded - census.lit, options.max_boxes)
     covered = np.zeros(census.shaded.shape, bool)
     footprints = np.zeros((len(rectangles), 2, 2))  # [box, least or greatest, x or z], in components
@@ -47,6 +49,7 @@ def shade_boxes_file(package: Package, options: Options) -> bytes:
     shaded, lit = int(census.shaded.sum()), int(census.lit.sum())
     body = {
         "sun_direction": package.terrain["sun_direction"].tolist(),
+        "light_mip": mip,
         "box_count": len(boxes),
         "ground_shaded": shaded / (shaded + lit),
         "shade_covered": int(census.shaded[covered].sum()) / shaded if shaded else 1.0,
@@ -56,8 +59,14 @@ def shade_boxes_file(package: Package, options: Options) -> bytes:
     return document(package, body)
 
 
-def _count_texels(package: Package) -> _Census:
-    sections, mip = package.grid.sections, seamless_mips(package, Kind.LIGHT)[0]
+def _light_mip(package: Package) -> int:
+    mips, (across, down) = seamless_mips(package, Kind.LIGHT), package.layout.section_counts
+    texels = int(package.terrain["light_texels"])
+    return next((mip for mip in mips if across * down * ((texels >> mip) - 1) ** 2 <= MOST_TEXELS), mips[-1])
+
+
+def _count_texels(package: Package, mip: int) -> _Census:
+    sections = package.grid.sections
     texels = int(package.terrain["light_texels"]) >> mip
     gaps = sections * (texels - 1)  # between texels, a component side
     # Along one side of a component's image: each texel's place, and whether it repeats the one before.
@@ -97,36 +106,32 @@ def _height_spans(package: Package, footprints: Array) -> Array:
         local = np.clip(footprints - (part.x, part.z), 0, 1)
         touching = np.flatnonzero((local[:, 0] < local[:, 1]).all(axis=1))
         if len(touching):
-            windows, probes = local[touching], part.shade_heights()
-            for box, window, (low, high) in zip(touching, windows, _ground_spans(part, windows), strict=True):
-                spans[box] = min(spans[box, 0], low), max(spans[box, 1], high, _highest(probes, window))
+            spans[touching] = _widen(spans[touching], part, local[touching])
     # Flat ground in a shadow of no height would give a box with no inside.
     spans[:, 1] = np.maximum(spans[:, 1], spans[:, 0] + float(package.terrain["shade_softness"]))
     return spans
 
 
-def _is_whole(windows: Array) -> bool:
-    return bool((windows[..., 1, :] - windows[..., 0, :] == 1).all())
-
-
-def _ground_spans(part: Component, windows: Array) -> Array:
-    """Metres [window, 2]: the least and greatest vertex of the finest quads under each window."""
-    package = part.package
-    lod = package.lods[0]
-    if _is_whole(windows):  # most of a huge terrain's heights need no decoding
-        table = package.grid_table(Kind.SECTIONS, lod)[part.section_cells]
-        return package.space.metres(np.tile([table["low"].min(), table["high"].max()], (len(windows), 1)))
-    heights = merge_sections(part.heights(lod), package.grid.sections)
-    starts = np.floor(windows[:, 0] * (len(heights) - 1)).astype(int)
-    stops = np.ceil(windows[:, 1] * (len(heights) - 1)).astype(int) + 1
-    under = [heights[z0:z1, x0:x1] for (x0, z0), (x1, z1) in zip(starts, stops, strict=True)]
-    return package.space.metres(np.array([(one.min(), one.max()) for one in under]))
+def _widen(spans: Array, part: Component, windows: Array) -> Array:
+    """`spans`, each taking in the shadow and the finest quads within its window of a component."""
+    package, probes = part.package, part.shade_heights()
+    for box in np.flatnonzero(spans[:, 1] < probes.max()):
+        spans[box, 1] = max(spans[box, 1], _highest(probes, windows[box]))
+    lod, metres = package.lods[0], package.space.metres
+    bounds = package.grid_table(Kind.SECTIONS, lod)[part.section_cells]
+    outgrown = (metres(bounds["low"]).min() < spans[:, 0]) | (metres(bounds["high"]).max() > spans[:, 1])
+    if outgrown.any():  # so most of a huge terrain's heights are never decoded
+        heights = merge_sections(part.heights(lod), package.grid.sections)
+        for box in np.flatnonzero(outgrown):
+            first, last = windows[box] * (len(heights) - 1)
+            (x0, z0), (x1, z1) = np.floor(first).astype(int), np.ceil(last).astype(int)
+            under = metres(heights[z0 : z1 + 1, x0 : x1 + 1])
+            spans[box] = min(spans[box, 0], under.min()), max(spans[box, 1], under.max())
+    return spans
 
 
 def _highest(probes: Array, window: Array) -> float:
     """The greatest bilinear sample of probes [z, x] within a window, given in fractions of their extent."""
-    if _is_whole(window):
-        return float(probes.max())
     places = np.arange(len(probes))
     across, down = (
         np.maximum(0, 1 - np.abs(np.clip(places, *limits)[:, None] - places))

@@ -44,8 +44,8 @@ def _file_target(package: Package, exporter: FileExporter, output: str, options:
         label = exporter.label.format(lod=options.lod_of(package))
         return path / f"{terrain_stem(package)}_{label}{exporter.suffixes[0]}"
     if path.suffix.lower() not in exporter.suffixes:
-        message = f"This export is a {' or '.join(exporter.suffixes)} file, but -o names {path}."
-        raise failure("file-format", message, "End the name so, or with / for a folder.", path)
+        message = f"{path} has no extension that this export writes: {', '.join(exporter.suffixes)}."
+        raise failure("file-format", message, "Use one, or end the name with / for a folder.", path)
     return path
 
 

@@ -22,12 +22,12 @@ sun_elevation = 30.0
 """
 
 
-def light_texels(package):
+def light_texels(package, mip):
     """Each texel of the light map once: its place on the ground [n, 3], and whether it is shaded [n]."""
     across, down = package.component_counts
     rows = []
     for z in range(down):
-        maps = [merge_sections(package.component(x, z).light(0)[..., 0], 2) for x in range(across)]
+        maps = [merge_sections(package.component(x, z).light(mip)[..., 0], 2) for x in range(across)]
         rows.append(np.hstack([one[:, min(x, 1) :] for x, one in enumerate(maps)])[min(z, 1) :])
     sun = np.vstack(rows)
     extent = (np.array(package.layout.size) - 1) * package.space.cell_size
@@ -36,14 +36,19 @@ def light_texels(package):
     return ground, sun.ravel() < 128
 
 
-@pytest.mark.parametrize(("quads", "grid_side", "most"), [(15, 512, 64), (16, 512, 5), (15, 25, 64)])
-def test_the_figures_are_true(small, tmp_path, monkeypatch, quads, grid_side, most):
+@pytest.mark.parametrize(
+    ("quads", "grid_side", "most", "mip"),
+    [(15, 512, 64, 0), (16, 512, 5, 0), (15, 25, 64, 0), (15, 512, 9, 1)],
+)
+def test_the_figures_are_true(small, tmp_path, monkeypatch, quads, grid_side, most, mip):
     monkeypatch.setattr(shade_boxes, "GRID_SIDE", grid_side)
+    monkeypatch.setattr(shade_boxes, "MOST_TEXELS", 90 * 60 - mip)
     path = small("android", "origin=[100,5,-40]", quads=quads)
     result = read_json(export(path, "shade-boxes", tmp_path / "b.json", "--max-boxes", most))
     assert 0 < result["box_count"] == len(result["boxes"]) <= most
+    assert result["light_mip"] == mip
     with open_package(path) as package:
-        ground, shaded = light_texels(package)
+        ground, shaded = light_texels(package, mip)
         covered = np.zeros(len(ground), bool)
         for box in result["boxes"]:
             low, high = np.array(box["min"]), np.array(box["max"])

@@ -32,6 +32,12 @@ def test_heights_are_the_source(small, tmp_path, platform, suffix):
     assert np.array_equal(READERS[suffix](path), hills(91, 61))
 
 
+def test_heights_come_with_their_size_and_scale(small, tmp_path):
+    run = cli("export", small("pc"), "--as", "heights", "--lod", 3, "-o", tmp_path / "h.r16")
+    assert "7×5 vertices, 30 m × 22.5 m apart. 0 is -100.000 m and 65535 is 400.000 m." in run.out
+    assert (tmp_path / "h.r16").stat().st_size == 7 * 5 * 2
+
+
 def test_the_default_lod_is_the_finest_stored(small, tmp_path):
     biased = read_png(export(small("android", "mobile_lod_bias=1"), "heights", tmp_path / "a.png"))
     assert biased.shape == (29, 43)
