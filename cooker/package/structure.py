@@ -136,6 +136,12 @@ class _Checker:
             levels = np.append(contents.table(Kind.DEVICES)[mip], terrain[mip])
             self.require((levels >= terrain[mip]) & (levels <= max(0, last_section_mip(texels))), what)
 
+    def manifest(self) -> None:
+        paint, what = self.contents.manifest.paint, "its manifest gives impossible figures for its paint"
+        shares = [*paint.layer_shares.values(), paint.paint_changed]
+        self.require([0 <= share <= 1 + 1e-6 for share in shares], what)
+        self.require([0 <= error <= 255 for error in paint.monochrome_errors.values()], what)
+
     def tables(self) -> None:
         contents = self.contents
         across, down = contents.layout.section_counts
@@ -272,6 +278,7 @@ def check_structure(contents: Contents, first_offset: int, file_bytes: int) -> N
     for kind in Kind:
         if kind not in TABLES:
             checker.sizes(kind)
+    checker.manifest()
     checker.tables()
     checker.chains()
     checker.textures()

@@ -12,7 +12,7 @@ from cooker.package.format import Kind
 from cooker.package.reader import Package
 from cooker.reports import page_tables
 from cooker.reports.markup import Content, Html, block, tag
-from cooker.reports.page_maps import distance_text, heat_maps, shaded_map
+from cooker.reports.page_maps import heat_maps, height_bands, shaded_map
 from cooker.reports.pictures import data_address, layer_swatches, thumbnail
 from cooker.reports.relief import draw_relief
 from cooker.reports.summary import Report, summarize
@@ -91,7 +91,11 @@ def _terrain(number: int, found: list[Package]) -> tuple[Html, Html]:
         tag(
             "div.hero",
             shaded_map(package, report, relief.picture),
-            tag("aside", _facts(package, report), _layers(package, report)),
+            tag(
+                "aside",
+                _facts(package, report),
+                _layers(package, report) or height_bands(report, relief.height_shares),
+            ),
         ),
         page_tables.platforms(reports),
         page_tables.budgets(packages),
@@ -112,9 +116,15 @@ def _facts(package: Package, report: Report) -> Html:
 
     fitted = f"fitted from {pair(report.source_size)}; " * (report.source_size != report.size)
     low, high = report.height_span_metres
+    unit, metres = ("km", 1000) if max(report.world_size) >= 1000 else ("m", 1)
+    ground = " × ".join(f"{side / metres:.3g}" for side in report.world_size) + f" {unit}"
+    digits = int(high - low < 100)
     facts = {
-        "Ground": (" × ".join(map(distance_text, report.world_size)), f"cells of {pair(report.cell_size)} m"),
-        "Heights": (f"{low:,.1f} to {high:,.1f} m", f"in steps of {report.height_scale * 1000:.3g} mm"),
+        "Ground": (ground, f"cells of {pair(report.cell_size)} m"),
+        "Heights": (
+            f"{low:,.{digits}f} to {high:,.{digits}f} m",
+            f"in steps of {report.height_scale * 1000:.3g} mm",
+        ),
         "Vertices": (pair(report.size), f"{fitted}{report.section_count:,} sections"),
         "Components": (pair(report.components), package.grid.describe()),
     }

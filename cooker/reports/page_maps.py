@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cooker.package.format import WHOLE_TERRAIN, Kind, Material
+from cooker.package.format import Kind, Material
 from cooker.package.reader import Package
 from cooker.reports.markup import Content, Html, block, tag
 from cooker.reports.pictures import data_address, ramp
@@ -131,25 +131,24 @@ class _Heat:
 
 
 def _stored_bytes(package: Package) -> _Heat:
-    records = package.records[
-        package.records["component"] < min(package.layout.component_count, WHOLE_TERRAIN)
-    ]
+    records = package.records[package.records["component"] < package.layout.component_count]
     totals = np.bincount(records["component"], records["stored_bytes"], package.layout.component_count)
-    return _Heat(package, totals.reshape(package.component_counts[::-1]))
+    remark = "without the shared alpha atlases" if package.material == Material.SPLATS else ""
+    return _Heat(package, totals.reshape(package.component_counts[::-1]), remark)
 
 
 def _errors(package: Package) -> _Heat:
     """LOD 0 has no error to show, so this is at the first LOD that has, or the weakest device's finest."""
     lod = min(max(1, *(device.first_lod for device in package.devices.values())), package.lods[-1])
-    return _Heat(package, package.grid_table(Kind.SECTIONS, lod)["error"].astype(np.float64), f"LOD {lod}")
+    return _Heat(package, package.grid_table(Kind.SECTIONS, lod)["error"].astype(np.float64), f"at LOD {lod}")
 
 
 def _layer_counts(package: Package) -> _Heat:
     if package.material == Material.SPLATS:
-        return _Heat(package, package.grid_table(Kind.TILES)["splat_count"] + 1.0, "a tile")
+        return _Heat(package, package.grid_table(Kind.TILES)["splat_count"] + 1.0, "in each tile")
     limit = package.manifest.paint.max_layers
     counts = np.bitwise_count(package.grid_table(Kind.COMPONENTS)["layer_mask"]).astype(np.float64)
-    return _Heat(package, counts, "" if limit is None else f"limit {limit}")
+    return _Heat(package, counts, "" if limit is None else f"of at most {limit} a component")
 
 
 def heat_maps(packages: Mapping[str, Package], relief_class: str) -> Html:
@@ -190,18 +189,33 @@ def _heat_figure(
         )
     colors = ramp((values - span[0]) / ((span[1] - span[0]) or 1), _HEAT_COLORS).astype(np.uint8)
     z, x = divmod(int(each.argmax()), each.shape[1])
-    varies = each.max() > each.min()
+    ties = int((each == each[z, x]).sum())
+    outline = _overlay("worst", package.component_counts, tag("rect", x=x, y=z, width=1, height=1))
     frame = _frame(
         "heat",
         package,
         tag("img", src=data_address(colors), alt=f"Heat map of {label}"),
         tag(f"div.shading.{relief_class}"),
-        _overlay("worst", package.component_counts, tag("rect", x=x, y=z, width=1, height=1))
-        if varies
-        else None,
+        outline if ties == 1 < each.size else None,
         _tips(package, lambda x, z: text(each[z, x])),
     )
-    worst = f"{text(each[z, x])} in {x},{z}" if varies else f"{text(each[z, x])} in each"
-    return tag(
-        "figure", frame, tag("figcaption", tag("b", label), tag("small", heat.remark), tag("span", worst))
-    )
+    worst = f"{text(each[z, x])} " + (f"at {x},{z}" if ties == 1 else f"in {ties:,} of {each.size:,}")
+    caption = tag("figcaption", tag("b", label), tag("span", worst), tag("div.remark", heat.remark))
+    return tag("figure", frame, caption)
+
+
+def height_bands(report: Report, shares: Array) -> Html:
+    """How much of the ground lies at each height, in the map's colours, highest first."""
+    low, high = report.height_span_metres
+    colors = ramp((np.arange(len(shares)) + 0.5) / len(shares), ELEVATION_COLORS).astype(np.uint8)
+    edges = np.linspace(low, high, len(shares) + 1)
+    bars = [
+        tag(
+            "i",
+            style=f"width:{share / shares.max():.1%};background:#{color.tobytes().hex()}",
+            title=f"{edges[band]:.1f} to {edges[band + 1]:.1f} m: {share:.1%}",
+        )
+        for band, (share, color) in enumerate(zip(shares, colors, strict=True))
+    ]
+    marks = tag("div.marks", (tag("small", f"{metres:,.0f} m") for metres in (high, (high + low) / 2, low)))
+    return tag("div", tag("h3", "Ground by height"), tag("div.bands", marks, tag("div", reversed(bars))))

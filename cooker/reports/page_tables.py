@@ -1,12 +1,13 @@
 """The page's figures: platforms side by side, budgets, memory and LODs."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from cooker.package.reader import Package
 from cooker.reports.budgets import BudgetRow, budget_rows
 from cooker.reports.markup import Content, Html, block, table, tag
 from cooker.reports.page_maps import distance_text
-from cooker.reports.summary import DeviceReport, Report
+from cooker.reports.summary import DeviceReport, LodReport, Report
 from cooker.reports.text import size_text
 
 Reports = Mapping[str, Report]  # by the column's label
@@ -53,9 +54,10 @@ def platforms(reports: Reports) -> Html:
         "Far field from": lambda report: (
             distance_text(far) if (far := report.far_distance_metres) else _NOTHING
         ),
-        "File": lambda report: tag("code", report.path),
+        "File": lambda report: tag("code", Path(report.path).name, title=report.path),
     }
-    rows = ([name, *map(figure, reports.values())] for name, figure in figures.items())
+    cells = {name: [figure(report) for report in reports.values()] for name, figure in figures.items()}
+    rows = ([name, *row] for name, row in cells.items() if row.count(_NOTHING) < len(row))
     lead = "Resident is what stays once the level is loaded. Peak is for an engine that decodes it all first."
     return block("Platforms", lead, table(["", *reports], rows))
 
@@ -63,13 +65,17 @@ def platforms(reports: Reports) -> Html:
 def _material(report: Report) -> Content:
     if (material := report.material) is None:
         return _NOTHING
-    remarks = [f"{len(material.layers)} layers, at most {material.most_layers_in_a_component} a component"]
+    remarks = [f"{len(material.layers)} layers, up to {material.most_layers_in_a_component} together"]
     if material.paint_changed:
         remarks.append(f"reducing them changed {material.paint_changed:.2%} of the paint")
     if material.monochrome_error is not None:
         remarks.append(f"colour error {material.monochrome_error:.1f}/255")
     if (splats := material.splats) is not None:
+        atlases = size_text(splats.color_atlas_bytes + splats.alpha_atlas_bytes)
         remarks.append(f"{splats.splats:,} splats on {splats.tiles:,} tiles")
+        remarks.append(
+            f"{atlases} of atlases, against {size_text(splats.unique_tiles_bytes)} as unique tiles"
+        )
         remarks.append(
             f"{splats.binds_with_atlases:,} texture binds, {splats.binds_without_atlases:,} without atlases"
         )
@@ -150,23 +156,18 @@ def _most(bars: Mapping[tuple[str, str], Mapping[str, int]], kind: str) -> int:
 
 
 def lods(reports: Reports) -> Html:
-    stored = {label: {one.lod: one for one in report.lods} for label, report in reports.items()}
-    every = {lod: one for found in reversed(stored.values()) for lod, one in found.items()}
-    rows = []
-    for lod, one in sorted(every.items()):
-        reach = "the horizon" if lod == max(every) else distance_text(one.morph_end_metres)
-        users = [
-            f"{label} {name}"
-            for label, report in reports.items()
-            for name, device in report.devices.items()
-            if device.finest_lod == lod
-        ]
-        figures = (
-            f"{one.section_quads}×{one.section_quads}",
-            f"{one.triangles:,}",
-            f"{one.max_error_metres:.2f} m",
-        )
-        rows.append([f"LOD {lod}", *figures, reach, tag("div.remark", ", ".join(users))])
+    """A row for each LOD, or several where the packages disagree about it."""
+    users: dict[LodReport, list[str]] = {}
+    for label, report in reports.items():
+        for one in report.lods:
+            names = [name for name, device in report.devices.items() if device.finest_lod == one.lod]
+            users.setdefault(one, []).extend(f"{label} {name}" for name in names)
+    rows, last = [], max(one.lod for one in users)
+    for one in sorted(users, key=lambda one: one.lod):
+        quads = f"{one.section_quads}×{one.section_quads}"
+        reach = "the horizon" if one.lod == last else distance_text(one.morph_end_metres)
+        figures = quads, f"{one.triangles:,}", f"{one.max_error_metres:.2f} m", reach
+        rows.append([f"LOD {one.lod}", *figures, tag("div.remark", ", ".join(users[one]))])
     head = ["", "Quads a section", "Triangles", "Height error", "Drawn up to", "The finest for"]
     return block(
         "Levels of detail", "Triangles are those of the whole terrain at one LOD.", table(head, rows)

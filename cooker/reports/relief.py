@@ -19,6 +19,7 @@ _MOST_SAMPLES = 1300  # on a side of the level that is read, where one so coarse
 _MOST_COMPONENTS = 20_000  # past these two, only the tables are read
 _MOST_READ = 80_000_000  # samples of one kind
 _MOST_BLENDED_SECTIONS = 10_000
+_HEIGHT_BANDS = 24
 _MAP_SUN = np.array([-0.5, 0.707, -0.5])  # from the north-west, as on printed maps
 _GAMMA = 2.2
 
@@ -29,6 +30,7 @@ Tile = Callable[[int], Array]  # a component's image [n, n, ...], by its number
 class Relief:
     picture: Bytes  # sRGB [z, x, 3]
     shading: Bytes  # grey [z, x] of half the size, in which level ground is 128
+    height_shares: Array  # of the ground, in equal bands from its lowest to its highest
 
 
 def picture_size(package: Package, longest: int) -> Pair:
@@ -42,17 +44,19 @@ def draw_relief(package: Package) -> Relief:
     size = picture_size(package, _SIDE)
     heights = package.space.metres(_heights(package))
     normals = _normals(package, heights)
+    elevation = (heights - heights.min()) / (np.ptp(heights) or 1)
     albedo = _albedo(package, size)
     if albedo is None:
-        low, high = heights.min(), heights.max()
-        albedo = ramp(resized((heights - low) / ((high - low) or 1), *size), ELEVATION_COLORS)
+        albedo = ramp(resized(elevation, *size), ELEVATION_COLORS)
 
     baked = _surface_map(package, Kind.LIGHT)
     sun = package.terrain["sun_direction"].astype(np.float64)
     sun = sun / np.linalg.norm(sun) if sun[1] > 1e-3 else _MAP_SUN
     # Level ground in the open shows its own colour, however low the sun.
     direct = resized(np.minimum(np.maximum(0, normals @ sun) / max(sun[1], 0.3), 2), *size)
-    ambient = resized(0.5 + 0.5 * normals[..., 1], *size)
+    ambient = resized(
+        0.4 + 0.6 * np.maximum(0, normals @ _MAP_SUN) / _MAP_SUN[1], *size
+    )  # keeps form in shade
     if baked is not None:
         visibility, openness = np.moveaxis(resized(baked, *size) / 255, -1, 0)
         direct, ambient = direct * visibility, ambient * openness
@@ -60,7 +64,8 @@ def draw_relief(package: Package) -> Relief:
     picture = albedo * light ** (1 / _GAMMA) * (1 - _holes(package, size))[..., None]
 
     grey = 128 + 150 * (normals @ _MAP_SUN - _MAP_SUN[1])
-    return Relief(_bytes(picture), _bytes(resized(grey, *picture_size(package, _SIDE // 2))))
+    shares = np.histogram(elevation, _HEIGHT_BANDS, (0, 1))[0] / elevation.size
+    return Relief(_bytes(picture), _bytes(resized(grey, *picture_size(package, _SIDE // 2))), shares)
 
 
 def _bytes(values: Array) -> Bytes:

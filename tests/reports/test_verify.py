@@ -1,0 +1,461 @@
+"""Each property of `verify`, broken alone in a package whose checksums hold."""
+
+import functools
+import re
+
+import msgspec
+import numpy as np
+import pytest
+
+from cooker.package.format import PHYSX_SAMPLE, Kind
+from cooker.reports.proof import LISTED_FAULTS, PROPERTIES
+from tests.support import PLATFORMS, ROOT, cli, cooked, full_project
+from tests.tamper import Tampered, resealed, table_of
+
+BIASED = ("mobile_lod_bias=1",)
+ALONE = (*BIASED, "collision.enabled=false")  # no other copy of the finest stored heights
+VARIANTS = {
+    "pc": (15, "pc", "platforms.pc.color_format=plain"),
+    "android": (15, "android"),
+    "gles2": (15, "gles2"),
+    "biased": (15, "android", *BIASED),
+    "alone": (15, "android", *ALONE),
+    "nested": (16, "android", "mobile_lod_bias=2", "collision.lod=1"),
+    "nested-alone": (16, "android", "mobile_lod_bias=2", "collision.enabled=false"),
+}
+HOLED, PLAIN = (0, 0), (1, 1)  # components
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    @functools.cache
+    def cook(variant):
+        quads, *arguments = VARIANTS[variant]
+        return cooked(full_project(tmp_path_factory.mktemp(variant), quads), *arguments)
+
+    return cook
+
+
+BREAKS = []
+
+
+def breaks(name, variant, component=None, lod=None):
+    def register(edit):
+        BREAKS.append(pytest.param(name, variant, component, lod, edit, id=edit.__name__))
+
+    return register
+
+
+def samples(t, component):
+    return t.level(Kind.COLLISION, component, dtype=PHYSX_SAMPLE)[..., 0]
+
+
+def middling(image):
+    """The place of an inner vertex of the first section that is far from being its lowest or highest."""
+    inner = image[1 : len(image) // 2 - 1, 1 : len(image) // 2 - 1].astype(int)
+    return tuple(1 + at for at in np.unravel_index(np.abs(inner - np.median(inner)).argmin(), inner.shape))
+
+
+def shift_weight(texel, taken=1):
+    """Move weight from the greatest channel to the second of the first two."""
+    giver = int(texel[:2].argmax())
+    texel[giver] -= taken
+    texel[1 - giver] += taken
+
+
+def with_limits(t, **limits):
+    t.manifest = msgspec.structs.replace(
+        t.manifest, paint=msgspec.structs.replace(t.manifest.paint, **limits)
+    )
+
+
+@breaks("fields", "pc")
+def reserved_field_set(t):
+    t.table(Kind.TERRAIN)["reserved"] = 1
+
+
+@breaks("fields", "pc")
+def name_not_utf8(t):
+    t.table(Kind.DEVICES)["name"] = b"\xff"
+
+
+@breaks("fields", "pc")
+def weights_marked_srgb(t):
+    t.records["srgb"][t.place(Kind.WEIGHTS, PLAIN)] = 1
+
+
+@breaks("lod-table", "android", lod=1)
+def wrong_first_vertex(t):
+    t.table(Kind.LODS)["first_vertex"][1] += 1
+
+
+@breaks("distances", "android", lod=1)
+def morph_starts_a_hair_early(t):
+    lods = t.table(Kind.LODS)
+    lods["morph_start"][1] = lods["morph_end"][0] + 15 * np.hypot(2, 1.5) - 0.001
+
+
+@breaks("distances", "android", lod=2)
+def morph_too_short(t):
+    lods = t.table(Kind.LODS)
+    lods["morph_start"][2] = lods["morph_end"][2] - 1
+
+
+@breaks("devices", "android", lod=2)
+def device_skips_a_lod(t):
+    t.table(Kind.DEVICES)["first_lod"][1] = 2
+
+
+@breaks("grid", "pc", lod=1)
+def vertex_misplaced(t):
+    t.level(Kind.GRID, lod=1)[3, 3, 0] += 1
+
+
+@breaks("grid", "android", lod=2)
+def vertex_of_another_lod(t):
+    t.level(Kind.GRID_LODS, lod=2)[0, 0, 0] = 1
+
+
+@breaks("index-ranges", "android", lod=1)
+def shared_index_restarts_the_primitive(t):
+    t.level(Kind.INDICES, lod=1, dtype="<u2")[5, 0] = 65535
+
+
+@breaks("index-ranges", "pc", HOLED, 0)
+def own_index_in_a_coarser_lod(t):
+    t.level(Kind.INDICES, HOLED, dtype="<u4")[5, 0] = 0
+
+
+@breaks("index-ranges", "android", PLAIN, 1)
+def section_range_too_short(t):
+    t.table(Kind.SECTIONS, 1)["index_count"][2, 3] -= 6
+
+
+@breaks("index-ranges", "android", PLAIN, 3)
+def far_draw_too_long(t):
+    t.table(Kind.COMPONENTS)["far_index_count"][1, 1] += 6
+
+
+@breaks("winding", "android", HOLED, 1)
+def triangle_turned_over(t):
+    quad = t.level(Kind.INDICES, HOLED, 1, dtype="<u2")[4, :, 0]
+    quad[[0, 2]] = quad[[2, 0]]
+
+
+@breaks("triangulation", "pc", lod=0)
+def other_diagonal(t):
+    quad = t.level(Kind.INDICES, dtype="<u4")[4, :, 0]
+    quad[2], quad[3] = quad[4], quad[0]
+
+
+@breaks("holes", "android", PLAIN, 0)
+def hole_only_in_the_collision(t):
+    samples(t, PLAIN)[["material0", "material1"]][4, 9] = (255, 127)
+
+
+@breaks("holes", "biased", HOLED, 1)
+def hole_only_in_the_mesh(t):
+    samples(t, HOLED)[["material0", "material1"]][:-1, :-1] = (128, 0)
+
+
+@breaks("holes", "alone", HOLED, 1)
+def coarse_hole_over_solid_ground(t):
+    """The last quad of LOD 2 goes, with all the counts kept true, and LOD 1 still draws that ground."""
+    place = t.place(Kind.INDICES, HOLED, 2)
+    t.shorten(place, 12)
+    t.records["height"][place] -= 1
+    t.table(Kind.SECTIONS, 2)["index_count"][1, 1] -= 6
+
+
+@breaks("height-borders", "alone", PLAIN, 1)
+def step_between_sections(t):
+    t.level(Kind.VERTICES, PLAIN, 1, dtype="<u2")[3, 8, 0] += 1
+
+
+@breaks("height-borders", "alone", PLAIN, 1)
+def step_to_the_west(t):
+    t.level(Kind.VERTICES, PLAIN, 1, dtype="<u2")[3, 0, 0] += 1
+
+
+@breaks("height-borders", "alone", PLAIN, 1)
+def step_to_the_north(t):
+    border = t.level(Kind.VERTICES, PLAIN, 1, dtype="<u2")[0, 1:7, 0]
+    border[border.argsort()[3]] += 1
+
+
+@breaks("morph-targets", "android", PLAIN, 2)
+def morph_target_off(t):
+    t.level(Kind.VERTICES, PLAIN, 2, dtype="<u2")[1, 2, 1] += 1
+
+
+@breaks("corners", "alone", (2, 1), 1)
+def overview_off(t):
+    t.table(Kind.CORNERS)["height"][3, 5] += 1
+
+
+@breaks("bounds", "android", (2, 0), 2)
+def box_too_low(t):
+    t.table(Kind.SECTIONS, 2)["high"][1, 4] -= 1
+
+
+@breaks("errors", "biased", PLAIN, 1)
+def error_understated(t):
+    errors = t.table(Kind.SECTIONS, 1)["error"][2:4, 2:4]
+    errors[errors == errors.min()] *= 0.99
+
+
+@breaks("errors", "alone", lod=2)
+def greatest_error_understated(t):
+    t.table(Kind.LODS)["max_error"][2] *= 0.99
+
+
+@breaks("normals", "pc", PLAIN, 1)
+def normal_tilted(t):
+    t.level(Kind.HEIGHT_TEXTURE, PLAIN, 1)[3, 4, 3] += 3
+
+
+@breaks("normals", "pc", PLAIN, 0)
+def normal_tilted_on_both_sides_of_a_border(t):
+    t.level(Kind.HEIGHT_TEXTURE, (1, 0))[-1, 4, 2] += 3
+    t.level(Kind.HEIGHT_TEXTURE, PLAIN)[0, 4, 2] += 3
+
+
+@breaks("collision-materials", "android", PLAIN, 0)
+def collision_cut_the_other_way(t):
+    samples(t, PLAIN)["material0"][3, 4] &= 0x7F
+
+
+@breaks("collision-materials", "android", PLAIN, 0)
+def unknown_material(t):
+    samples(t, PLAIN)["material1"][3, 4] = 100
+
+
+@breaks("collision-gap", "android", lod=1)
+def gap_understated(t):
+    t.table(Kind.LODS)["collision_gap"][1] *= 0.99
+
+
+@breaks("weight-sums", "android", PLAIN, 0)
+def weights_sum_to_254(t):
+    texel = t.level(Kind.WEIGHTS, PLAIN)[5, 6]
+    texel[texel.argmax()] -= 1
+
+
+@breaks("weight-sums", "pc", PLAIN, 5)
+def last_mip_sums_to_254(t):
+    texel = t.level(Kind.WEIGHTS, PLAIN, 5)[0, 0]
+    texel[texel.argmax()] -= 1
+
+
+@breaks("weight-borders", "android", PLAIN, 2)
+def paint_seam_to_the_west(t):
+    shift_weight(t.level(Kind.WEIGHTS, PLAIN, 2)[1, 0])
+
+
+@breaks("weight-borders", "pc", PLAIN, 0)
+def paint_seam_between_sections(t):
+    shift_weight(t.level(Kind.WEIGHTS, PLAIN)[16, 5])
+
+
+@breaks("weight-borders", "gles2", lod=1)
+def alpha_maps_do_not_meet(t):
+    t.level(Kind.ALPHA_ATLAS, lod=1)[:, ::8] ^= 0x40
+
+
+@breaks("layer-slots", "android", PLAIN, 0)
+def weight_in_an_empty_slot(t):
+    texel = t.level(Kind.WEIGHTS, PLAIN)[5, 6]
+    texel[texel.argmax()] -= 1
+    texel[3] += 1
+
+
+@breaks("layer-limits", "android", PLAIN, 0)
+def too_many_layers_in_a_component(t):
+    with_limits(t, max_layers=2)
+
+
+@breaks("layer-limits", "pc", (1, 0), 0)
+def too_many_layers_in_a_section(t):
+    with_limits(t, max_section_layers=2)
+
+
+@breaks("layer-limits", "gles2", PLAIN, 0)
+def too_many_splats(t):
+    with_limits(t, max_section_layers=2)
+
+
+@breaks("normal-borders", "android", PLAIN, 1)
+def normal_map_seam(t):
+    t.level(Kind.NORMALS, PLAIN, 1)[0, 2, 0] += 1
+
+
+@breaks("normal-borders", "pc", PLAIN, 0)
+def vertex_normal_seam(t):
+    t.level(Kind.HEIGHT_TEXTURE, PLAIN)[2, 0, 2] += 1
+
+
+@breaks("light-borders", "android", PLAIN, 1)
+def light_seam(t):
+    t.level(Kind.LIGHT, PLAIN, 1)[0, 1, 1] ^= 1
+
+
+@breaks("color-borders", "pc", PLAIN, 0)
+def far_color_seam(t):
+    t.level(Kind.FAR_COLOR, PLAIN)[1, 0, 0] ^= 1
+
+
+@breaks("shade", "android", PLAIN)
+def shade_seam(t):
+    t.level(Kind.SHADE, PLAIN, dtype="<f4")[1, 0] += 0.5
+
+
+@breaks("shade", "android", PLAIN)
+def shade_not_a_number(t):
+    t.level(Kind.SHADE, PLAIN, dtype="<f4")[1, 1] = np.nan
+
+
+@breaks("mip-chains", "android")
+def chain_stops_short(t):
+    t.drop(np.flatnonzero((t.records["kind"] == Kind.LAYER_COLOR) & (t.records["index"] == 1))[-1])
+
+
+@breaks("atlas-rectangles", "gles2")
+def layer_rectangle_in_the_gutter(t):
+    t.table(Kind.LAYERS)["rectangle"][1, 2] += 0.002
+
+
+@breaks("atlas-rectangles", "gles2", (0, 0), 0)
+def splat_rectangle_off_centre(t):
+    t.table(Kind.SPLATS)["rectangle"][0, 0] += 0.002
+
+
+@breaks("atlas-rectangles", "gles2")
+def clean_mips_overstated(t):
+    t.table(Kind.ATLASES)["last_clean_mip"][0] = 8
+
+
+@breaks("splat-lists", "gles2", PLAIN)
+def drawn_layer_not_in_the_mask(t):
+    t.table(Kind.COMPONENTS)["layer_mask"][1, 1] = 1
+
+
+@breaks("collision", "android", PLAIN, 0)
+def collision_above_the_mesh(t):
+    heights = samples(t, PLAIN)["height"]
+    heights[middling(heights)] += 1
+
+
+@breaks("collision", "nested", PLAIN, 2)
+def finer_collision_above_the_mesh(t):
+    samples(t, PLAIN)["height"][2, 4] += 1
+
+
+@breaks("mips", "nested-alone", PLAIN, 3)
+def mip_leaves_the_finer_lod(t):
+    t.level(Kind.VERTICES, PLAIN, 2, dtype="<u2")[2, 2, 0] += 1
+
+
+@pytest.mark.parametrize(("name", "variant", "component", "lod", "edit"), BREAKS)
+def test_a_package_that_breaks_one_property_is_caught(package, tmp_path, name, variant, component, lod, edit):
+    tampered = Tampered(package(variant))
+    edit(tampered)
+    run = cli("verify", tampered.write(tmp_path / "bad.terrain"), "--json")
+    verdict = run.json["packages"][0]
+    assert (run.code, list(verdict["broken"])) == (1, [name])
+    assert set(run.codes()) == {"package-unsound"}
+    assert name not in verdict["proved"]
+    assert any(
+        (component is None or fault["component"] == list(component)) and lod in (None, fault["lod"])
+        for fault in verdict["faults"]
+    )
+    place = ("" if component is None else f" in component {component[0]},{component[1]}") + (
+        "" if lod is None else f" at LOD {lod}"
+    )
+    assert f"{place}:" in run.err
+
+
+def test_chunks_out_of_order_are_caught(package, tmp_path):
+    data = bytearray(package("android").read_bytes())
+    records = table_of(data)
+    one, other = (
+        np.flatnonzero(records["first_lod"] * (records["kind"] == Kind.GRID) == lod)[0] for lod in (1, 2)
+    )
+    chunks = [data[start : start + size] for start, size in records[["offset", "stored_bytes"]].tolist()]
+    order = np.argsort(records["offset"], kind="stable").tolist()
+    order.remove(one)
+    order.insert(order.index(other), one)
+    start = int(records["offset"].min())
+    records["offset"][order] = start + np.cumsum([0] + [len(chunks[place]) for place in order[:-1]])
+    (tmp_path / "bad.terrain").write_bytes(
+        resealed(data[:start] + b"".join(chunks[place] for place in order))
+    )
+    assert list(cli("verify", tmp_path / "bad.terrain", "--json").json["packages"][0]["broken"]) == [
+        "file-order"
+    ]
+
+
+def test_every_property_is_tested_and_documented():
+    assert {case.values[0] for case in BREAKS} | {"checksums", "file-order"} == set(PROPERTIES)
+    documented = re.findall(
+        r"^\| `([a-z-]+)` \|", (ROOT / "docs/inspecting.md").read_text("utf-8"), re.MULTILINE
+    )
+    assert [name for name in documented if name in PROPERTIES][-len(PROPERTIES) :] == list(PROPERTIES)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_package_that_is_only_rewritten_is_sound(package, tmp_path, variant):
+    tampered = Tampered(package(variant))
+    tampered.table(Kind.LODS)
+    run = cli("verify", package(variant), tampered.write(tmp_path / "same.terrain"))
+    assert (run.code, run.err) == (0, "")
+    assert run.out.count(": sound") == 2
+
+
+def test_a_bias_leaves_the_stored_lods_provable_from_the_collision(package, tmp_path):
+    tampered = Tampered(package("biased"))
+    heights = tampered.level(Kind.VERTICES, PLAIN, 1, dtype="<u2")[..., 0]
+    heights[middling(heights)] += 1
+    run = cli("verify", tampered.write(tmp_path / "bad.terrain"))
+    assert (
+        'breaks "collision" in component 1,1 at LOD 1: its heights are not those of its collision' in run.err
+    )
+
+
+def test_a_mip_is_proved_from_lod_0(package, tmp_path):
+    tampered = Tampered(package("pc"))
+    tampered.level(Kind.HEIGHT_TEXTURE, PLAIN, 2)[1, 2, 1] ^= 1
+    run = cli("verify", tampered.write(tmp_path / "bad.terrain"))
+    assert 'breaks "mips" in component 1,1 at LOD 2' in run.err
+
+
+def test_faults_past_the_first_few_are_only_counted(package, tmp_path):
+    tampered = Tampered(package("android"))
+    for lod in (0, 1):
+        tampered.table(Kind.SECTIONS, lod)["high"] += 1
+    run = cli("verify", tampered.write(tmp_path / "bad.terrain"), "--json")
+    assert run.json["packages"][0]["broken"] == {"bounds": 12}
+    assert len(run.codes()) == LISTED_FAULTS
+    assert f"{12 - LISTED_FAULTS} more places" in run.err
+
+
+def test_one_bad_package_does_not_stop_the_others(package, tmp_path):
+    (tmp_path / "cut.terrain").write_bytes(package("pc").read_bytes()[:-1])
+    run = cli("verify", tmp_path / "cut.terrain", tmp_path / "none.terrain", package("pc"), "--json")
+    assert run.code == 1
+    assert run.codes() == ["package-damaged", "file-missing"]
+    assert [one["sound"] for one in run.json["packages"]] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "platform", "settings"),
+    [
+        *(("island", platform, ()) for platform in PLATFORMS),
+        ("island", "android", (*BIASED, "platforms.android.material=monochrome")),
+        ("tiles", "gles2", ()),
+        ("valley", "pc", ()),
+        ("valley", "gles2", (*BIASED, "collision.lod=2")),
+    ],
+)
+def test_the_samples_are_sound(sample, name, platform, settings):
+    run = cli("verify", sample(name, platform, *settings))
+    assert (run.code, run.err) == (0, "")
