@@ -81,7 +81,7 @@ export class Materials {
     const slots = stored.slice(0, 4 * Math.max(1, count)).map((layer) => (layer === NONE ? Math.max(0, present) : layer));
     const weights = count
       ? Array.from({ length: count }, (_, index) => this.resources.get(Kind.weights, number, index))
-      : [this.resources.fullWeight(Math.max(0, stored.indexOf(present)))];
+      : [this.resources.fullWeights[Math.max(0, slots.indexOf(present))]];
     return { slots, weights };
   }
 

@@ -151,7 +151,7 @@ export class Renderer {
   #drawWireframe(frame) {
     const program = this.programs.use(
       ["terrain.vert"], ["portable_frag.glsl", "lines.frag"], this.materials.geometryDefines);
-    program.set({ ...frame.uniforms, u_line_color: [0.01, 0.015, 0.03, 0.4] });
+    program.set({ ...frame.uniforms, u_line_color: [0.005, 0.01, 0.02, 0.24] });
     for (const component of frame.components) {
       program.set(this.#placement(frame, component.number));
       for (const { ranges } of this.geometry.draws(component)) {

@@ -12,12 +12,15 @@ export class Resources {
   /** Of the package's own data, as uploaded. */
   bytes = 0;
   #made = new Map();
-  #constants = new Map();
 
-  constructor(context, terrain) {
-    this.gl = context.gl;
-    this.terrain = terrain;
+  constructor(context, terrain, store) {
+    Object.assign(this, { gl: context.gl, terrain, store });
     this.textures = new TextureMaker(context);
+    // One texel that is full in one channel: the weights of a component that has one layer.
+    this.fullWeights = [0, 1, 2, 3].map((channel) => {
+      const data = Uint8Array.from([0, 1, 2, 3], (n) => (n === channel ? 255 : 0));
+      return this.textures.mipmapped(Kind.weights, [{ format: RGBA8, width: 1, height: 1, data }]);
+    });
     this.heightsHalve = terrain.record.section_quads % 2 === 1;
     const numbers = terrain.layers.map((_, layer) => layer);
     this.arrayLayers = {
@@ -26,10 +29,11 @@ export class Resources {
     };
   }
 
-  refresh(store, chains) {
-    this.store = store;
+  /** Catches up with the store. */
+  refresh() {
+    const { store } = this;
     const arrays = new Set();
-    for (const chain of chains) {
+    for (const chain of store.takeChanged()) {
       if (this.terrain.usesHeightTextures && ARRAY_KINDS.includes(chain.kind)) arrays.add(chain.kind);
       else this.#replace(chain, chain.usable.length ? this.#make(chain) : undefined);
     }
@@ -48,16 +52,6 @@ export class Resources {
   /** The array of all layers' colours or normals. */
   array(kind) {
     return this.#made.get(kind);
-  }
-
-  /** One texel that is full in one channel: the weights of a component that has one layer. */
-  fullWeight(channel) {
-    if (!this.#constants.has(channel)) {
-      const data = Uint8Array.from([0, 1, 2, 3], (n) => (n === channel ? 255 : 0));
-      const level = { format: RGBA8, width: 1, height: 1, data };
-      this.#constants.set(channel, this.textures.mipmapped(Kind.weights, [level]));
-    }
-    return this.#constants.get(channel);
   }
 
   #make(chain) {

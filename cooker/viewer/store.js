@@ -30,10 +30,10 @@ class Chain {
 export class Store {
   #chains = new Map();
   #contents = new Map();
+  #changed = new Set();
 
-  /** `onChange` is called with the chains whose usable levels have changed. */
-  constructor(device, onChange) {
-    Object.assign(this, { device, onChange });
+  constructor(device) {
+    this.device = device;
   }
 
   static #key(kind, component, index) {
@@ -78,7 +78,16 @@ export class Store {
     this.#settle([...this.#contents.values()].flat());
   }
 
+  /** The chains whose usable levels have changed since the last call. */
+  takeChanged() {
+    const changed = this.#changed;
+    this.#changed = new Set();
+    return changed;
+  }
+
   #settle(contents) {
-    this.onChange([...new Set(contents.map(([chain]) => chain))].filter((chain) => chain.settle(this.device)));
+    for (const [chain] of contents) {
+      if (chain.settle(this.device)) this.#changed.add(chain);
+    }
   }
 }

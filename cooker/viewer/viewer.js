@@ -23,8 +23,8 @@ export class Viewer {
     this.defaults = defaultSettings(terrain, this.aspect);
     this.settings = readSettings(terrain, this.defaults);
     this.context = createContext(canvas, terrain, this.settings);
-    this.resources = new Resources(this.context, terrain);
-    this.store = new Store(this.#device, (chains) => this.resources.refresh(this.store, chains));
+    this.store = new Store(this.#device);
+    this.resources = new Resources(this.context, terrain, this.store);
     const takes = (format) => this.context.formats.takes(format);
     this.streamer = new Streamer(terrain, this.store, takes, () => this.requestFrame());
     this.renderer = new Renderer(this.context, terrain, this.store, this.resources, shaders);
@@ -75,7 +75,10 @@ export class Viewer {
     this.#pendingFrame ||= requestAnimationFrame(() => {
       this.#pendingFrame = 0;
       this.controls.step();
-      this.draw();
+      if (!this.#waiting.length) return this.draw();
+      // A script wants only the finished picture.
+      this.#stream();
+      if (this.streamer.settled) for (const resolve of this.#waiting.splice(0)) resolve();
     });
   }
 
@@ -94,10 +97,10 @@ export class Viewer {
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.max(1, Math.round(side * ratio)));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const collided = this.#stream();
+    this.resources.refresh();
     const counts = this.renderer.draw(this.camera, this.settings, streamer.drawable, collided);
     this.panel.update(counts);
     showProblem(this.fileProblem ?? streamer.problem);
-    if (streamer.settled) for (const resolve of this.#waiting.splice(0)) resolve();
     return counts && { ...counts, memoryBytes: this.resources.bytes };
   }
 
