@@ -20,6 +20,12 @@
 #include <string.h>
 #include <zstd.h>
 
+/* Define CT_NO_SIMD for the portable code alone. */
+#if (defined(__SSE2__) || defined(_M_X64)) && !defined(CT_NO_SIMD)
+#define CT_SSE2_
+#include <emmintrin.h>
+#endif
+
 /* ---- Types ---------------------------------------------------------------------------------------------- */
 
 #define CT_VERSION 1
@@ -461,15 +467,26 @@ static inline int ct_device_loads(const ct_device *device, const ct_record *reco
 
 /* Undoing left + up - upleft is two running sums of the residuals: down the columns, then along the rows.
  * The first works in place on a lane's planes, in blocks of 16 on the stack, which compilers turn into SIMD at -O2.
- * That leaves a load, an add and a store for the second, which also interleaves the lanes. */
+ * The second also interleaves the lanes. */
 static inline uint32_t ct_residual_(uint32_t zigzag) { return zigzag >> 1 ^ (0u - (zigzag & 1)); }
+
+/* The same in narrow types: given 32 bits anywhere, GCC widens every lane. */
+static inline uint8_t ct_residual_u8_(uint8_t zigzag) {
+    uint8_t half = (uint8_t)(zigzag >> 1), sign = (uint8_t)-(zigzag & 1);
+    return (uint8_t)(half ^ sign);
+}
+
+static inline uint16_t ct_residual_u16_(uint16_t zigzag) {
+    uint16_t half = (uint16_t)(zigzag >> 1), sign = (uint16_t)-(zigzag & 1);
+    return (uint16_t)(half ^ sign);
+}
 
 static inline void ct_sum_columns_u8_(uint8_t *plane, size_t width, size_t count) {
     size_t at = 0;
     for (; at < width; at++) plane[at] = (uint8_t)ct_residual_(plane[at]);
     for (; width >= 16 && at + 16 <= count; at += 16) {
         uint8_t sums[16];
-        for (size_t k = 0; k < 16; k++) sums[k] = (uint8_t)(ct_residual_(plane[at + k]) + plane[at - width + k]);
+        for (size_t k = 0; k < 16; k++) sums[k] = (uint8_t)(ct_residual_u8_(plane[at + k]) + plane[at - width + k]);
         memcpy(plane + at, sums, 16);
     }
     for (; at < count; at++) plane[at] = (uint8_t)(ct_residual_(plane[at]) + plane[at - width]);
@@ -489,9 +506,12 @@ static inline void ct_sum_columns_u16_(uint8_t *plane, size_t width, size_t coun
     for (; at < width; at++) ct_part_(plane + at, plane + count + at, ct_residual_(ct_join_(plane, count, at)));
     for (; width >= 16 && at + 16 <= count; at += 16) {
         uint8_t low[16], high[16];
-        for (size_t k = 0; k < 16; k++)
-            ct_part_(low + k, high + k,
-                     ct_residual_(ct_join_(plane, count, at + k)) + ct_join_(plane, count, at - width + k));
+        for (size_t k = 0; k < 16; k++) {
+            uint16_t residual = ct_residual_u16_(ct_join_(plane, count, at + k));
+            uint16_t sum = (uint16_t)(residual + ct_join_(plane, count, at - width + k));
+            low[k] = (uint8_t)sum;
+            high[k] = (uint8_t)(sum >> 8);
+        }
         memcpy(plane + at, low, 16);
         memcpy(plane + count + at, high, 16);
     }
@@ -500,37 +520,63 @@ static inline void ct_sum_columns_u16_(uint8_t *plane, size_t width, size_t coun
                  ct_residual_(ct_join_(plane, count, at)) + ct_join_(plane, count, at - width));
 }
 
-/* Two neighbouring u8 lanes at once, which halves the loop's own cost. */
-static inline void ct_sum_rows_u8_pair_(const uint8_t *plane, size_t width, size_t count, uint8_t *out,
-                                        size_t stride) {
-    for (size_t at = 0; at < count;) {
-        uint8_t first = 0, second = 0;
-        for (size_t end = at + width; at < end; at++) {
-            first = (uint8_t)(first + plane[at]);
-            second = (uint8_t)(second + plane[count + at]);
-            out[at * stride] = first;
-            out[at * stride + 1] = second;
+/* The row sums of one part of a format, from element `at`, which starts a row. */
+static inline void ct_sum_rows_(char part, const uint8_t *plane, size_t width, size_t count, size_t at, uint8_t *out,
+                                size_t stride) {
+    uint8_t *low = out + (part == 'H'), *high = out + (part != 'H');
+    for (size_t end = at + width; at < count; end += width) {
+        uint32_t sum = 0, second = 0;
+        if (part == 'b') {
+            for (; at < end; at++) out[at] = (uint8_t)(sum += plane[at]);
+        } else if (part == 'p') {
+            for (; at < end; at++) {
+                low[at * stride] = (uint8_t)(sum += plane[at]);
+                high[at * stride] = (uint8_t)(second += plane[count + at]);
+            }
+        } else {
+            for (; at < end; at++) ct_part_(low + at * stride, high + at * stride, sum += ct_join_(plane, count, at));
         }
     }
 }
 
-static inline void ct_sum_rows_u16_(const uint8_t *plane, size_t width, size_t count, uint8_t *low, uint8_t *high,
-                                    size_t stride) {
-    for (size_t at = 0; at < count;) {
-        uint32_t sum = 0;
-        for (size_t end = at + width; at < end; at++) {
-            sum += ct_join_(plane, count, at);
-            ct_part_(low + at * stride, high + at * stride, sum);
-        }
-    }
+#ifdef CT_SSE2_
+static inline __m128i ct_add_(char part, __m128i a, __m128i b) {
+    return part == 'p' ? _mm_add_epi8(a, b) : _mm_add_epi16(a, b);
 }
 
-static inline void ct_sum_rows_u8_(const uint8_t *plane, size_t width, size_t count, uint8_t *out) {
-    for (size_t at = 0; at < count;) {
-        uint8_t sum = 0;
-        for (size_t end = at + width; at < end; at++) out[at] = sum = (uint8_t)(sum + plane[at]);
-    }
+/* The running sums of eight elements of a two-byte part. `carry` holds the sum before them, eight times. */
+static inline __m128i ct_sum_eight_(char part, const uint8_t *plane, size_t count, __m128i *carry) {
+    __m128i sums = _mm_unpacklo_epi8(_mm_set_epi64x(0, (long long)ct_u64_(plane)),
+                                     _mm_set_epi64x(0, (long long)ct_u64_(plane + count)));
+    sums = ct_add_(part, sums, _mm_slli_si128(sums, 2));
+    sums = ct_add_(part, sums, _mm_slli_si128(sums, 4));
+    sums = ct_add_(part, ct_add_(part, sums, _mm_slli_si128(sums, 8)), *carry);
+    *carry = _mm_shuffle_epi32(_mm_shufflehi_epi16(sums, 0xFF), 0xFF);
+    return part == 'H' ? _mm_or_si128(_mm_slli_epi16(sums, 8), _mm_srli_epi16(sums, 8)) : sums;
 }
+
+/* The row sums of all parts at once. A row's last step spills into the next row, which then overwrites it; so
+ * the last rows are left over. Gives the number of elements done. */
+static inline size_t ct_sum_rows_sse2_(const char *parts, const uint8_t *planes, size_t width, size_t count,
+                                       uint8_t *out) {
+    char first = parts[0], second = parts[1];
+    size_t row = 0;
+    for (; first != 'b' && row + (width + 7) / 8 * 8 <= count; row += width) {
+        __m128i carries[2] = {_mm_setzero_si128(), _mm_setzero_si128()};
+        for (size_t at = row; at < row + width; at += 8) {
+            __m128i sums = ct_sum_eight_(first, planes + at, count, &carries[0]);
+            if (second) {
+                __m128i others = ct_sum_eight_(second, planes + 2 * count + at, count, &carries[1]);
+                _mm_storeu_si128((__m128i *)(void *)(out + 4 * at), _mm_unpacklo_epi16(sums, others));
+                _mm_storeu_si128((__m128i *)(void *)(out + 4 * at + 16), _mm_unpackhi_epi16(sums, others));
+            } else {
+                _mm_storeu_si128((__m128i *)(void *)(out + 2 * at), sums);
+            }
+        }
+    }
+    return row;
+}
+#endif
 
 /* A u32 lane is a whole element, and a small part of a package: both sums in one plain pass. */
 static inline void ct_unpredict_u32_(const uint8_t *plane, size_t width, size_t count, uint8_t *out) {
@@ -547,24 +593,21 @@ static inline void ct_unpredict_u32_(const uint8_t *plane, size_t width, size_t 
 
 static inline void ct_unpredict_(const ct_record *record, uint8_t *planes, uint8_t *out) {
     ct_format_ format = ct_format_of_(record->kind, record->format);
-    size_t width = record->width, count = width * record->height;
-    for (size_t part = 0; format.parts[part]; part++) {
-        uint8_t *plane = planes + 2 * part * count, *first = out + 2 * part;
-        char name = format.parts[part];
-        if (name == 'w') {
-            ct_unpredict_u32_(plane, width, count, first);
-        } else if (name == 'b') {
-            ct_sum_columns_u8_(plane, width, count);
-            ct_sum_rows_u8_(plane, width, count, first);
-        } else if (name == 'p') {
-            ct_sum_columns_u8_(plane, width, count);
-            ct_sum_columns_u8_(plane + count, width, count);
-            ct_sum_rows_u8_pair_(plane, width, count, first, format.bytes);
-        } else {
-            ct_sum_columns_u16_(plane, width, count);
-            ct_sum_rows_u16_(plane, width, count, first + (name == 'H'), first + (name == 'h'), format.bytes);
-        }
+    size_t width = record->width, count = width * record->height, done = 0;
+    if (*format.parts == 'w') {
+        ct_unpredict_u32_(planes, width, count, out);
+        return;
     }
+    for (size_t byte = 0; byte < format.bytes; byte++) {
+        char part = format.parts[byte / 2];
+        if (part == 'b' || part == 'p') ct_sum_columns_u8_(planes + byte * count, width, count);
+        else if (byte % 2 == 0) ct_sum_columns_u16_(planes + byte * count, width, count);
+    }
+#ifdef CT_SSE2_
+    done = ct_sum_rows_sse2_(format.parts, planes, width, count, out);
+#endif
+    for (size_t byte = 0; byte < format.bytes; byte += 2)
+        ct_sum_rows_(format.parts[byte / 2], planes + byte * count, width, count, done, out + byte, format.bytes);
 }
 
 /* The GPU and PhysX index arrays with these values, and check nothing themselves. */
@@ -1354,6 +1397,7 @@ static inline uint32_t ct_plan_component(const ct_package *package, const ct_vie
     return visible;
 }
 
+#undef CT_SSE2_
 #undef CT_HEADER_BYTES_
 #undef CT_RECORD_BYTES_
 #undef CT_TERRAIN_BYTES_

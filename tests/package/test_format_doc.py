@@ -53,7 +53,7 @@ def test_the_cases_hold_every_kind_filter_material_and_predicted_format(packages
     assert {record.filter for record in records} == {0, 1, 2}
     assert {doc.terrain.material for doc, _ in packages.values()} == {0, 1, 2, 3}
     predicted = {FORMATS[record.format]["Format"] for record in records if record.filter == 2}
-    assert predicted >= {"height_normal", "height_pair", "physx_sample", "rg8"}
+    assert predicted == {row["Format"] for row in FORMATS.values() if row["Lanes"]}
 
 
 @cases()

@@ -15,6 +15,7 @@ from tests.support import ROOT, cooked, full_project
 pytestmark = pytest.mark.tools
 
 HEADER = (ROOT / "cooker/runtime/cooker_terrain.h").read_text(encoding="utf-8")
+SMALL_ATLAS = "platforms.gles2.atlas_cell_size=16"
 STATUSES = re.findall(r"^    CT_(?:ERROR_)?([A-Z]+),?$", HEADER, re.M)
 
 
@@ -33,7 +34,9 @@ def outcomes(tmp_path_factory):
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     return {
-        platform: cooked(full_project(tmp_path_factory.mktemp(platform), quads, (2, 1)), platform)
+        platform: cooked(
+            full_project(tmp_path_factory.mktemp(platform), quads, (2, 1)), platform, SMALL_ATLAS
+        )
         for platform, quads in [("pc", 7), ("gles2", 8)]
     }
 

@@ -30,8 +30,10 @@ Draw = np.dtype([(name, int) for name in ["lod", "visible", "first", "count", "s
 
 @pytest.fixture(scope="module")
 def probes(tmp_path_factory):
+    """The C build is optimized. The C++ one takes the portable code, as a phone does."""
     source = "tests/runtime/probe.c"
-    return build(tmp_path_factory, source, "-O2"), build(tmp_path_factory, source, language="c++")
+    portable = build(tmp_path_factory, source, "-DCT_NO_SIMD", language="c++")
+    return build(tmp_path_factory, source, "-O2"), portable
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +70,8 @@ def test_the_constants_are_the_documented_ones(tmp_path_factory, tmp_path):
 
 
 def test_it_calls_no_allocator_and_nothing_but_zstd_and_string_functions(tmp_path_factory):
-    compiled = build(tmp_path_factory, "cooker/runtime/cooker_terrain.h", "-c", "-fkeep-inline-functions")
+    flags = ["-c", "-fkeep-inline-functions", "-DCT_NO_SIMD"]  # or the compiler's own _mm_malloc is kept too
+    compiled = build(tmp_path_factory, "cooker/runtime/cooker_terrain.h", *flags)
     called = set(re.findall(r"U _?(\w+)", run("nm", "-u", compiled).stdout.decode()))
     zstd = {"ZSTD_decompressDCtx", "ZSTD_findFrameCompressedSize", "ZSTD_getFrameContentSize", "ZSTD_isError"}
     assert {name for name in called if not re.match("_|mem(cpy|set|cmp)$|strcmp$", name)} == zstd
