@@ -52,3 +52,9 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=program, args=flags)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture
+def small_regions(monkeypatch):
+    """A region for each component, so that small terrains have borders between jobs."""
+    monkeypatch.setattr("cooker.terrain.layout.REGION_VERTICES", 1)

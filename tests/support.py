@@ -1,6 +1,7 @@
 """Seeded terrains, projects on disk, and the command line as a user calls it."""
 
 import json
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -143,3 +144,47 @@ def cooked(source, platform, *settings, output=None):
     run = cli("cook", source, "-p", platform, "-o", output, "--json", *sets(settings))
     assert run.code == 0, run.err
     return Path(run.json["packages"][0]["path"])
+
+
+def layout_text(quads, sections, heightmap='file = "height.png"'):
+    return f"[heightmap]\n{heightmap}\n[layout]\nsection_quads = {quads}\nsections = {sections}\n"
+
+
+def layers_text(*names, keys=""):
+    """The first layer is the ground; each other one has the mask NAME.png."""
+    rng = np.random.default_rng(len(names))
+    return "".join(
+        f'[[layers]]\nname = "{name}"\ntint = {rng.random(3).round(2).tolist()}\n{keys}\n'
+        + (f'mask = "{name}.png"\n' if place else "")
+        for place, name in enumerate(names)
+    )
+
+
+def tiled(package, image_of):
+    """Each component's image, side by side, with every section's own borders."""
+    across, down = package.component_counts
+    return np.vstack(
+        [np.hstack([image_of(package.component(x, z)) for x in range(across)]) for z in range(down)]
+    )
+
+
+def joined(image, texels):
+    """A tiled image with each border once, after checking that its two copies are equal."""
+    for _ in range(2):
+        assert np.array_equal(image[texels - 1 : -1 : texels], image[texels::texels]), "borders differ"
+        image = np.delete(image, np.s_[texels::texels], axis=0).swapaxes(0, 1)
+    return image
+
+
+def layer_planes(package, lod):
+    """Each layer's weights, tiled."""
+    parts = {(part.x, part.z): part.weights(lod) for part in package.components()}
+    blank = np.zeros_like(next(iter(parts[0, 0].values())))
+    return {
+        name: tiled(package, lambda p, n=name: parts[p.x, p.z].get(n, blank)) for name in package.layer_names
+    }
+
+
+def command(*arguments):
+    """The argument list that runs `cooker` in a process of its own."""
+    return [sys.executable, "-m", "cooker", *map(str, arguments)]

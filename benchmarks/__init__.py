@@ -1,0 +1,1 @@
+"""Whole-process timings of the cooker beside GDAL and the floor. Run `make bench`."""

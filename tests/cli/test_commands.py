@@ -1,0 +1,127 @@
+import os
+import struct
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from cooker.sources.heightmap import load_heightmap
+from cooker.sources.settings import HeightmapSettings
+from tests.support import cli, command, cooked, hills, save_png
+
+
+@pytest.fixture
+def source(tmp_path):
+    return save_png(tmp_path / "h.png", hills(120))
+
+
+def test_a_cook_ends_with_a_table(source, tmp_path):
+    run = cli("cook", source, "-o", tmp_path, "--timings")
+    assert run.out.count("resident") == run.out.count("triangles") == 4
+    assert all(words in run.out for words in ("android: ", " KiB", "low ", "31,752", "0.000 m"))
+    assert "geometry jobs" in run.err
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        (None, "file-missing"),
+        (slice(0, 900), "file-unreadable"),
+        (slice(0, 0), "file-unreadable"),
+        (slice(99, 999), "file-unreadable"),
+    ],
+)
+def test_a_bad_source_gives_one_message_and_keeps_the_package(source, content, code):
+    package = cooked(source, "pc")
+    before, data = package.read_bytes(), source.read_bytes()
+    source.unlink() if content is None else source.write_bytes(data[content])
+    run = cli("cook", source, "-o", package.parent, "--json")
+    assert (run.code, run.codes(), run.json["packages"]) == (1, [code], [])
+    assert [path.read_bytes() for path in package.parent.iterdir()] == [before]
+
+
+def test_an_unwritable_output(source, tmp_path):
+    run = cli("cook", source, "-o", source / "cooked", "--json")
+    assert (run.code, run.codes()) == (1, ["output-unwritable"])
+    (tmp_path / "out/h.ios.terrain").mkdir(parents=True)
+    run = cli("cook", source, "-o", tmp_path / "out", "--json")
+    assert (run.code, run.codes(), len(run.json["packages"])) == (1, ["output-unwritable"], 3)
+    assert len(list((tmp_path / "out").iterdir())) == 4
+
+
+def test_a_newer_package_is_told_from_a_damaged_one(source):
+    path = cooked(source, "pc")
+    data = path.read_bytes()
+    for changed, code in (
+        (data[:8] + struct.pack("<I", 2) + data[12:], "package-version"),
+        (data[:-1] + b"?", "package-damaged"),
+    ):
+        path.write_bytes(changed)
+        run = cli("report", path, "--json")
+        assert (run.code, run.codes()) == (1, [code])
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["cook"],
+        ["cook", "h.png", "--set", "novalue"],
+        ["cook", "h.png", "-j", "0"],
+        ["cook", "h.png", "--cache-size", "big"],
+        ["validate", "h.png", "--mobile-lod-bias", "-1"],
+        ["sizes", "wide"],
+        ["stat", "p", "--camera", "1,2"],
+        ["stat", "p", "--camera", "1,2,3"],
+        ["import", "h.png", "-o", "h.jpg"],
+        ["init", "h.png", "--world-size", "1,5,3"],
+    ],
+)
+def test_a_wrong_command_line_exits_2_with_one_json_document(arguments):
+    run = cli(*arguments, "--json")
+    assert (run.code, run.codes()) == (2, ["usage"])
+
+
+def test_sizes_and_platforms():
+    assert "1009×1009" in cli("sizes", 1000).out
+    assert cli("sizes", "1025x513", "--json").json["sizes"][0]["size"] == [1025, 513]
+    assert "4033×4033" in cli("sizes").out
+    assert [one["name"] for one in cli("platforms", "--json").json["platforms"]] == [
+        "pc",
+        "android",
+        "ios",
+        "gles2",
+    ]
+    assert "astc_6x6" in cli("platforms").out
+
+
+@pytest.mark.parametrize("suffix", [".png", ".r16", ".TIF"])
+def test_import_writes_the_fitted_heights(source, suffix):
+    output = source.with_name(f"fitted{suffix}")
+    run = cli("import", source, "-o", output, "--set", "heightmap.flip_z=true", "--json")
+    assert run.json["size"] == [127, 127]
+    assert np.array_equal(
+        load_heightmap(output, HeightmapSettings()).values, np.pad(hills(120)[::-1], (0, 7), "edge")
+    )
+    assert cli("import", source, "-o", source, "--json").codes() == ["output-exists"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "ascii"])
+def test_output_survives_a_code_page_and_a_pipe(source, tmp_path, encoding):
+    environment = {**os.environ, "PYTHONIOENCODING": encoding}
+    arguments = command("cook", source, "-o", tmp_path, "--set", "name=山")
+    run = subprocess.run(arguments, capture_output=True, env=environment)
+    assert (run.returncode, run.stdout.count(b"resident")) == (0, 4)
+    with subprocess.Popen(
+        arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment
+    ) as closed:
+        closed.stdout.close()
+        assert b"Traceback" not in closed.stderr.read()
+
+
+def test_help_imports_nothing_heavy():
+    lines = subprocess.run(
+        [sys.executable, "-X", "importtime", *command("--help")[1:]], capture_output=True, text=True
+    )
+    assert "validate" in lines.stdout
+    assert not any(name in lines.stderr for name in ("numpy", "msgspec", "rich", "zstandard"))

@@ -1,0 +1,45 @@
+import pytest
+
+from tests.support import cli, cooked, full_project, write_project
+
+FLAT = "[layout]\nsection_quads = 8\nsections = 2\ncomponents = [8, 1]\n"
+
+
+def stat(path, camera, target, *options):
+    run = cli("stat", path, "--camera", camera, "--target", target, "--json", *options)
+    assert run.code == 0, run.err
+    return run.json
+
+
+def test_counts_on_a_strip_worked_out_by_hand(tmp_path):
+    """The diagonal is 11.3 m, so LODs end at 22.6, 45.3 and 90.5 m. Sections start every 8 m."""
+    path = cooked(write_project(tmp_path, FLAT), "android")
+    view = stat(path, "0,1,8", "100,1,8")
+    assert view["sections_per_lod"] == {"0": 6, "1": 6, "2": 12, "3": 8}
+    assert view["triangles"] == 6 * 128 + 6 * 32 + 12 * 8 + 8 * 2
+    assert view["draw_calls"] == 7 + 4  # the second component has two LODs, so its sections go one by one
+    low = stat(path, "0,1,8", "100,1,8", "--device", "low")
+    assert (low["sections_per_lod"], low["draw_calls"]) == ({"0": 0, "1": 12, "2": 12, "3": 8}, 8)
+    assert 0 < low["streamed_bytes"] < view["streamed_bytes"]
+    away = stat(path, "-1,1,8", "-100,1,8")
+    assert (away["triangles"], away["draw_calls"]) == (0, 0)
+    assert stat(path, "64,500,8", "64,0,8")["sections_per_lod"]["3"] == 32
+
+
+def test_every_splat_is_a_pass_until_the_far_field(tmp_path):
+    project = full_project(tmp_path)
+    path = cooked(project, "gles2")
+    splats = cli("report", path, "--json").json["packages"][0]["material"]["splats"]
+    assert stat(path, "90,330,45", "90,0,45")["draw_calls"] == splats["tiles"] + splats["splats"]
+    far = stat(path, "90,900,45", "90,0,45")
+    assert far["draw_calls"] == far["far_components"] == 6
+
+
+def test_the_worst_view_can_be_looked_at_again(tmp_path):
+    path = cooked(full_project(tmp_path), "ios")
+    worst = cli("stat", path, "--json").json
+    again = stat(path, *(",".join(map(str, worst["camera"][key])) for key in ("position", "target")))
+    assert again["triangles"] == worst["triangles"] > 0
+    assert again["altitude_metres"] == pytest.approx(1.8)
+    assert worst["most_draw_calls"]["draw_calls"] >= worst["draw_calls"]
+    assert cli("stat", path, "--device", "mid", "--json").codes() == ["unknown-device"]

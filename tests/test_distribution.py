@@ -1,0 +1,116 @@
+"""The project's shape, and that it works when it is installed somewhere else."""
+
+import ast
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tomllib
+
+import pytest
+
+from cooker.findings import CODES
+from tests.support import ROOT, hills, save_png
+
+MAY_IMPORT = {
+    "terrain": set(),
+    "runtime": set(),
+    "surface": {"terrain"},
+    "lighting": {"terrain"},
+    "sources": {"terrain"},
+    "package": {"terrain"},
+    "project": {"terrain", "surface", "sources"},
+    "reports": {"package", "terrain", "surface"},
+    "pipeline": {"terrain", "surface", "lighting", "sources", "package", "project", "reports"},
+    "export": {"package", "reports", "terrain", "surface", "sources", "viewer"},
+    "viewer": {"package", "reports", "terrain", "surface", "runtime"},
+}
+
+
+def test_the_list_of_packages_is_whole():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["packages"]
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "cooker").rglob("*.py")}
+    assert set(listed) == found | {"cooker.platforms"}
+
+
+@pytest.mark.parametrize("part", MAY_IMPORT)
+def test_each_part_imports_only_what_lies_below_it(part):
+    nodes = (
+        node
+        for path in (ROOT / "cooker" / part).glob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+    )
+    modules = {
+        node.module.split(".")[1]
+        for node in nodes
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("cooker.")
+    }
+    assert modules - {part, "findings", "atomic"} <= MAY_IMPORT[part]
+
+
+def test_the_docs_list_every_code_and_each_code_is_used():
+    listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text("utf-8"), re.MULTILINE)
+    assert listed == list(CODES)
+    source = "".join(
+        path.read_text("utf-8") for path in (ROOT / "cooker").rglob("*.py") if path.name != "findings.py"
+    )
+    assert [code for code in CODES if f'"{code}"' not in source] == []
+
+
+def run(*arguments, **options):
+    done = subprocess.run([str(one) for one in arguments], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    "route",
+    ["wheel", pytest.param("git", marks=pytest.mark.skipif(not shutil.which("git"), reason="no git"))],
+)
+def test_it_cooks_when_installed_outside_the_checkout(tmp_path, route):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for name in ("cooker", "platforms"):
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    if route == "wheel":
+        run(sys.executable, "-m", "build", "--wheel", "--no-isolation", source)
+        [wanted] = source.glob("dist/*.whl")
+    else:
+        for step in (
+            ["init"],
+            ["add", "."],
+            ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "All"],
+        ):
+            run("git", *step, cwd=source)
+        wanted = f"git+{source.as_uri()}"
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-index",
+        "--no-compile",
+        "--target",
+        site,
+        wanted,
+    )
+    data = {path.relative_to(source) for path in (source / "cooker").rglob("*") if path.is_file()}
+    assert [path for path in data if not (site / path).exists()] == []
+    # -S leaves out the editable install of the checkout; the dependencies come by their folder alone.
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(site), sysconfig.get_path("purelib")])}
+    output = run(
+        sys.executable,
+        "-S",
+        "-m",
+        "cooker",
+        "cook",
+        save_png(tmp_path / "h.png", hills(64)),
+        cwd=tmp_path,
+        env=environment,
+    )
+    assert output.count("resident") == len(list(tmp_path.glob("cooked/*.terrain"))) == 4
