@@ -167,7 +167,7 @@ class Contents:
 
     def level_size(self, record: np.void, lod: int) -> Pair:
         """The (width, height) of one of a chunk's levels."""
-        if record["kind"] in (Kind.HEIGHT_TEXTURE, Kind.VERTICES):
+        if int(record["kind"]) in (Kind.HEIGHT_TEXTURE, Kind.VERTICES):
             return self.grid.side(lod), self.grid.side(lod)
         width, height, steps = int(record["width"]), int(record["height"]), lod - int(record["first_lod"])
         return (max(1, width >> steps), max(1, height >> steps)) if steps else (width, height)

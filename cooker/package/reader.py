@@ -110,7 +110,7 @@ class Package(Contents):
         data, pixel_format = self.read(record), Format(int(record["format"]))
         lods = range(int(record["first_lod"]), int(record["first_lod"]) + int(record["lod_count"]))
         images, start = {}, 0
-        for lod in reversed(lods) if record["kind"] == Kind.VERTICES else lods:
+        for lod in reversed(lods) if int(record["kind"]) == Kind.VERTICES else lods:
             width, height = self.level_size(record, lod)
             stop = start + BLOCKS[pixel_format].image_bytes(width, height)
             images[lod] = Image(pixel_format, bool(record["srgb"]), width, height, data[start:stop])
