@@ -23,7 +23,7 @@ class Tampered:
             self._decoded = [package.read(record) for record in package.records]
             for kind in TABLES:
                 package.table(kind)
-        self._edited, self._dropped = {}, set()
+        self._edited, self._dropped, self._added = {}, set(), []
 
     def place(self, kind, component=None, lod=0, index=0):
         """The number of the record that holds a level. `component` is (x, z)."""
@@ -60,6 +60,12 @@ class Tampered:
     def shorten(self, place, count):
         self._edited[place] = self.data(place)[:-count]
 
+    def add_copy(self, place, **fields):
+        chunk = self._chunk(place)
+        for name, value in fields.items():
+            chunk.records[name] = value
+        self._added.append(chunk)
+
     def drop(self, place):
         self._dropped.add(place)
 
@@ -67,6 +73,7 @@ class Tampered:
         spool = Spool()
         places = np.argsort(self.package.records["offset"], kind="stable").tolist()
         parts = [spool.put(self._chunk(place)) for place in places if place not in self._dropped]
+        parts += map(spool.put, self._added)
         path.write_bytes(b"".join(package_bytes(self.manifest, parts, spool)))
         return path
 

@@ -15,6 +15,7 @@ from cooker.reports.text import columns, size_text
 from cooker.terrain.layout import Pair
 
 _LISTED_COMPONENTS = 20
+_LISTED_KINDS = 4
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,8 @@ def difference_lines(difference: Difference) -> list[str]:
         lines.append(f"textures: {', '.join(difference.textures)}")
     lines += _component_lines(difference)
     sizes = {"on disk": difference.package_bytes}
-    sizes |= {f"  {kind}": one for kind, one in difference.stored_bytes.items() if one.old != one.new}
+    kinds = sorted(difference.stored_bytes.items(), key=lambda item: -abs(_growth(item[1])))[:_LISTED_KINDS]
+    sizes |= {f"  {kind}": one for kind, one in kinds if _growth(one)}
     sizes |= {f"resident on {device}": one for device, one in difference.resident_bytes.items()}
     lines += columns(
         [["", "old", "new", "change"], *([name, *_size_cells(one)] for name, one in sizes.items())]
@@ -148,8 +150,12 @@ def difference_lines(difference: Difference) -> list[str]:
     return [f"{difference.old} -> {difference.new}", *(f"  {line}" for line in lines)]
 
 
+def _growth(change: ByteChange) -> int:
+    return (change.new or 0) - (change.old or 0)
+
+
 def _size_cells(change: ByteChange) -> list[str]:
-    growth = (change.new or 0) - (change.old or 0)
+    growth = _growth(change)
     sizes = ["none" if size is None else size_text(size) for size in (change.old, change.new)]
     return [*sizes, ("+" if growth > 0 else "") + size_text(growth)]
 

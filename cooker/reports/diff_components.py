@@ -74,8 +74,15 @@ class Comparison:
 
 
 def shared_lods(old: Package, new: Package) -> range:
-    """The LODs at which two packages have the same vertices: none if their sections differ."""
-    if (old.grid.section_quads, old.grid.sections) != (new.grid.section_quads, new.grid.sections):
+    """The LODs at which two packages have the same vertices: none if their sections differ.
+
+    A new cell size alone stretches the same vertices, but with a new count of components it is a resampling.
+    """
+    resampled = old.space.cell_size != new.space.cell_size and old.component_counts != new.component_counts
+    if resampled or (old.grid.section_quads, old.grid.sections) != (
+        new.grid.section_quads,
+        new.grid.sections,
+    ):
         return range(0)
     return range(max(old.lods.start, new.lods.start), min(old.lods.stop, new.lods.stop))
 

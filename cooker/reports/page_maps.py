@@ -88,10 +88,13 @@ def shaded_map(package: Package, report: Report, picture: Bytes) -> Html:
     grids = {"components": _lines("components", counts)}
     if package.grid.sections > 1:
         grids["sections"] = _lines("sections", package.layout.section_counts)
+    sparse = max(counts) <= _MOST_LINES // 3
     switches = (
         tag(
             "label",
-            tag(f"input.show-{name}", type="checkbox", checked="" if name == "components" else None),
+            tag(
+                f"input.show-{name}", type="checkbox", checked="" if name == "components" and sparse else None
+            ),
             name,
         )
         for name, lines in grids.items()
@@ -148,7 +151,7 @@ def _layer_counts(package: Package) -> _Heat:
         return _Heat(package, package.grid_table(Kind.TILES)["splat_count"] + 1.0, "in each tile")
     limit = package.manifest.paint.max_layers
     counts = np.bitwise_count(package.grid_table(Kind.COMPONENTS)["layer_mask"]).astype(np.float64)
-    return _Heat(package, counts, "" if limit is None else f"of at most {limit} a component")
+    return _Heat(package, counts, "" if limit is None else f"the limit is {limit}")
 
 
 def heat_maps(packages: Mapping[str, Package], relief_class: str) -> Html:
@@ -199,7 +202,7 @@ def _heat_figure(
         outline if ties == 1 < each.size else None,
         _tips(package, lambda x, z: text(each[z, x])),
     )
-    worst = f"{text(each[z, x])} " + (f"at {x},{z}" if ties == 1 else f"in {ties:,} of {each.size:,}")
+    worst = f"{text(each[z, x])} " + (f"at {x},{z}" if ties == 1 else f"in {ties:,} components")
     caption = tag("figcaption", tag("b", label), tag("span", worst), tag("div.remark", heat.remark))
     return tag("figure", frame, caption)
 

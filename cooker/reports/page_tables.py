@@ -109,7 +109,7 @@ def budgets(packages: Mapping[str, Package]) -> Html:
 def _meter(row: BudgetRow) -> Html:
     state = "fits" if not row.over else "advised" if row.advisory else "over"
     share = min(1.0, row.value / row.limit) if row.limit > 0 else float(row.over)
-    limit = f" {'over' if row.over else 'of'} {row.limit_text}{' advised' * row.advisory}"
+    limit = f" {'exceeds' if row.over else 'of'} {row.limit_text}{' advised' * row.advisory}"
     words = tag("div", tag("small", row.device), row.value_text, tag("span.limit", limit))
     return tag(f"div.meter.{state}", words, tag("div.track", tag("i", style=f"width:{share:.1%}")))
 

@@ -160,6 +160,11 @@ def test_another_height_range_moves_the_ground_in_metres(project):
     assert settings(document)["height range"] == ("-100 to 400 m", "-97 to 403 m")
 
 
+def test_another_cell_size_stretches_the_same_heights(project):
+    document = diff(*two_cooks(project, ["pc"], ["pc", "heightmap.cell_size=3.0"]))
+    assert "normals" in aspects(document) and "heights" not in aspects(document)
+
+
 def bare(folder, heights, *options):
     project = write_project(folder, '[heightmap]\nfile = "height.png"\n', height=heights)
     return cooked(project, "pc", "heightmap.height_range=[0.0,500.0]", "layout.section_quads=15", *options)
@@ -186,7 +191,8 @@ def test_two_layouts_are_compared_place_by_place(tmp_path):
     assert "only their heights are compared" in cli("diff", old, new).out
 
 
-def test_a_finer_grid_on_the_same_triangles_has_not_moved(tmp_path):
+@pytest.mark.parametrize("sections", [1, 2])
+def test_a_finer_grid_on_the_same_triangles_has_not_moved(tmp_path, sections):
     coarse = hills(31) & 0xFFFE
     fine = np.zeros((61, 61), np.int64)
     fine[::2, ::2] = coarse
@@ -194,7 +200,9 @@ def test_a_finer_grid_on_the_same_triangles_has_not_moved(tmp_path):
     fine[1::2, ::2] = (fine[:-2:2, ::2] + fine[2::2, ::2]) // 2
     fine[1::2, 1::2] = (fine[:-2:2, :-2:2] + fine[2::2, 2::2]) // 2
     old = bare(tmp_path / "old", coarse, "layout.sections=1", "heightmap.cell_size=2.0")
-    assert not diff(old, bare(tmp_path / "new", fine.astype(np.uint16), "layout.sections=2"))["components"]
+    assert not diff(old, bare(tmp_path / "new", fine.astype(np.uint16), f"layout.sections={sections}"))[
+        "components"
+    ]
 
 
 def test_a_wider_terrain_adds_components(tmp_path):

@@ -411,6 +411,14 @@ def test_a_package_that_is_only_rewritten_is_sound(package, tmp_path, variant):
     assert run.out.count(": sound") == 2
 
 
+def test_a_chunk_of_an_unknown_kind_is_skipped(package, tmp_path):
+    tampered = Tampered(package("android"))
+    tampered.add_copy(tampered.place(Kind.COLLISION, PLAIN), kind=200, format=99, filter=7)
+    path = tampered.write(tmp_path / "newer.terrain")
+    assert cli("verify", path).code == cli("report", path, "--html", tmp_path / "page.html").code == 0
+    assert "kind_200" in cli("diff", package("android"), path).out
+
+
 def test_a_bias_leaves_the_stored_lods_provable_from_the_collision(package, tmp_path):
     tampered = Tampered(package("biased"))
     heights = tampered.level(Kind.VERTICES, PLAIN, 1, dtype="<u2")[..., 0]
