@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from cooker.findings import CookError, failure
+from cooker.findings import failure
 from cooker.viewer.site import DESCRIPTION_PATH, page_files
 from cooker.viewer.watched import WatchedPackage
 
@@ -67,12 +67,9 @@ class PreviewServer(ThreadingTCPServer):
             return HTTPStatus.OK, snapshot.files.description
         if path not in snapshot.files.batches:
             return HTTPStatus.NOT_FOUND, b"The previewer has no such file."
-        try:
-            data = self.package.read_batch(snapshot, path)
-        except (CookError, OSError) as problem:
-            return HTTPStatus.SERVICE_UNAVAILABLE, str(problem).encode(errors="replace")
+        data = self.package.read_batch(snapshot, path)
         if data is None:
-            return HTTPStatus.SERVICE_UNAVAILABLE, b"The package is being replaced."
+            return HTTPStatus.SERVICE_UNAVAILABLE, b"The package is being replaced, or is damaged."
         return HTTPStatus.OK, data
 
 

@@ -1,23 +1,38 @@
 """A package on disk that may be cooked again, or be damaged for a while, at any time."""
 
 import threading
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cooker.findings import CookError
-from cooker.package.reader import open_package
+from cooker.findings import CookError, failure
+from cooker.package.reader import Package
 from cooker.reports.text import printable
 from cooker.viewer.batches import revision
 from cooker.viewer.site import PackageFiles
 
 
+class _ReopenablePackage(Package):
+    """Checking a large package's table takes longer than reading a batch, so it is checked only once."""
+
+    @contextmanager
+    def reopened(self) -> Iterator[None]:
+        with Path(self.path).open("rb") as self._file:
+            yield
+
+
 @dataclass(frozen=True)
 class Snapshot:
-    """The last sound revision, and what is wrong with the file now, if anything."""
+    """The last sound revision, closed, and what is wrong with the file now, if anything."""
 
-    revision: int
+    package: _ReopenablePackage
     files: PackageFiles
     problem: str | None = None
+
+    @property
+    def revision(self) -> int:
+        return revision(self.package)
 
 
 class WatchedPackage:
@@ -38,27 +53,34 @@ class WatchedPackage:
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     def _load(self) -> Snapshot:
-        with open_package(self._path) as package:
-            package.check_checksums()
-            return Snapshot(revision(package), PackageFiles(package, live=True))
+        try:
+            with self._path.open("rb") as file:
+                package = _ReopenablePackage(str(self._path), file)
+                package.check_checksums()
+                return Snapshot(package, PackageFiles(package, live=True))
+        except OSError as problem:
+            code = "file-missing" if isinstance(problem, FileNotFoundError) else "file-unreadable"
+            message, fix = f"{self._path} cannot be read: {problem.strerror}.", "Cook it, or check the path."
+            raise failure(code, message, fix, self._path) from None
 
     def snapshot(self) -> Snapshot:
         with self._lock:
-            stamp, last = self._read_stamp(), self._snapshot
-            # A file can mend with no new stamp, as when a copy fills it in or a lock is lifted.
-            if stamp != self._stamp or last.problem:
+            stamp = self._read_stamp()
+            # A file can mend with no new stamp, as when a lock on it is lifted.
+            if stamp != self._stamp or self._snapshot.problem:
                 self._stamp = stamp
                 try:
                     self._snapshot = self._load()
-                except (CookError, OSError) as problem:
-                    self._snapshot = Snapshot(last.revision, last.files, printable(str(problem)))
+                except CookError as problem:
+                    self._snapshot = replace(self._snapshot, problem=printable(str(problem)))
             return self._snapshot
 
     def read_batch(self, snapshot: Snapshot, path: str) -> bytes | None:
-        """None if the file no longer holds the snapshot's revision. Raises CookError if it is damaged."""
-        with open_package(self._path) as package:
-            if revision(package) == snapshot.revision:
-                return snapshot.files.read(package, path)
+        """None if the file no longer holds the snapshot's chunks, which their checksums tell."""
         with self._lock:
-            self._stamp = ()  # a coarse clock can hide a change
-        return None
+            try:
+                with snapshot.package.reopened():
+                    return snapshot.files.read(snapshot.package, path)
+            except (CookError, OSError):
+                self._stamp = ()  # a coarse clock can hide a change
+                return None

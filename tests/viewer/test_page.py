@@ -1,0 +1,210 @@
+"""The page as a person uses it: the panel, the controls, reloading and the static export."""
+
+import functools
+import shutil
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cooker import open_package
+from cooker.package.format import Format, Kind
+from cooker.viewer.server import PreviewServer
+from tests.support import cli, cooked, full_project
+from tests.viewer.pages import opened, previewing, running
+from tests.viewer.scenes import from_above
+
+pytestmark = pytest.mark.tools
+MARKUP = "<script>window.ran=1</script><img src=x>"
+CAMERA = {"camera": (90, 260, 200), "target": (90, 150, 45)}
+
+
+@pytest.fixture(scope="module")
+def level(tmp_path_factory):
+    project = full_project(tmp_path_factory.mktemp("level"))
+    project.write_text(project.read_text().replace('"rock"', f'"{MARKUP}"').replace('"soil"', f'"{MARKUP}!"'))
+    return cooked(project, "android")
+
+
+def until(preview, condition):
+    for _ in range(3000):
+        if condition():
+            return
+        preview.page.wait_for_timeout(20)
+    pytest.fail("The page never got there.")
+
+
+def test_the_panel_switches_views_and_shows_names_as_text(browser, level):
+    with previewing(browser, level, size=(700, 500)) as preview:
+        page = preview.page
+        page.select_option("#view", "layer")
+        page.select_option("#layer", label=MARKUP)
+        page.select_option("#view", "collision")
+        page.select_option("#device", "low")
+        page.check("#wireframe")
+        page.check("#bounds")
+        preview.show()
+        chosen = {"view": "collision", "layer": 1, "device": "low", "wireframe": True, "bounds": True}
+        assert chosen.items() <= preview.settings.items()
+        assert f"{MARKUP}!" in page.locator("#legend li").all_text_contents()
+        assert page.evaluate("[window.ran, document.scripts.length, document.images.length]") == [None, 1, 0]
+
+        counts = preview.show(view="lod").counts
+        shown = [page.text_content(name) for name in ("#triangles", "#draw-calls")]
+        assert shown == [f"{counts['triangles']:,}", f"{counts['drawCalls']:,}"]
+        stat = cli("stat", level, *page.text_content("#stat").split(), "--device", "low", "--json").json
+        assert (stat["triangles"], stat["draw_calls"]) == (counts["triangles"], counts["drawCalls"])
+
+
+def test_light_and_collision_views_show_the_stored_data(browser, level):
+    with open_package(level) as package, previewing(browser, level, size=(360, 180), fov=5) as preview:
+        light = preview.show(**from_above(package), view="light").rgb
+        collision = preview.show(view="collision").rgb
+        sun = np.block([[package.component(x, z).light(0)[..., 0] for x in range(3)] for z in range(2)])
+        samples = np.block(
+            [[package.component(x, z).collision()[:-1, :-1].T for x in range(3)] for z in range(2)]
+        )
+    shown = light[
+        np.ix_(*(((np.arange(n) + 0.5) * side / n).astype(int) for n, side in ((64, 180), (96, 360))))
+    ]
+    solid = (shown != (255, 0, 255)).any(axis=2)
+    assert np.corrcoef(shown[..., 0][solid], sun[solid])[0, 1] > 0.8
+
+    # A quad is 4 by 3 pixels, and this one lies in the triangle that holds its corner (x + 1, z).
+    colors, materials = collision[0::3, 3::4], samples["material0"] & 127
+    hues = colors / colors.sum(axis=2, keepdims=True)
+    kinds = np.unique(materials)
+    typical = np.array([np.median(hues[materials == kind], axis=0) for kind in kinds])
+    guessed = kinds[np.abs(hues[..., None, :] - typical).sum(axis=3).argmin(axis=2)]
+    assert len(kinds) >= 3 and (guessed == materials).mean() > 0.98
+
+
+def test_a_device_holds_its_own_levels_and_no_more(browser, level):
+    with open_package(level) as package, previewing(browser, level) as preview:
+        records = package.records
+        drawn = (records["format"] != Format.RECORDS) & ~np.isin(
+            records["kind"], (Kind.COLLISION, Kind.SHADE)
+        )
+        for name in ("low", "high", "low"):
+            expected = records["decoded_bytes"][drawn & package.loaded_by(package.device(name))].sum()
+            assert preview.show(device=name).counts["memoryBytes"] == expected
+
+
+def test_it_draws_the_coarse_levels_before_the_fine_ones_arrive(browser, level):
+    held = []
+
+    def hold_the_finest(page):
+        batches = page.request.get(f"{server.url}terrain.json").json()["batches"]
+        for batch in batches:
+            if batch["tier"] == 0:
+                page.route(f"**/{batch['path']}?*", lambda route: held.append(route))
+
+    close = {"camera": (90, 190, 60), "target": (90, 150, 45)}
+    with (
+        running(PreviewServer(level)) as server,
+        opened(browser, server.url, prepare=hold_the_finest, **close) as preview,
+    ):
+        until(preview, lambda: held)
+        coarse = preview.page.evaluate("async () => (await previewer).draw()")
+        assert coarse["triangles"] > 0 and coarse["sectionsPerLod"][0] == 0
+        assert preview.page.locator("#progress").is_visible()
+        preview.page.unroute_all()
+        assert preview.show().counts["sectionsPerLod"][0] > 0
+
+
+def test_it_reloads_a_new_cook_and_keeps_the_camera(browser, level, tmp_path):
+    path = Path(shutil.copy(level, tmp_path))
+    recooked = cooked(full_project(tmp_path / "again", seed=1), "pc")
+    with running(PreviewServer(path)) as server, opened(browser, server.url) as preview:
+        before = preview.show(**CAMERA, view="lod")
+        path.write_bytes(b"half a copy")
+        preview.page.locator("#problem", has_text="not a terrain package").wait_for()
+        assert np.array_equal(preview.show().rgb, before.rgb)
+
+        with preview.page.expect_event("load"):
+            recooked.replace(path)
+        after = preview.show()
+        assert [preview.settings[name] for name in ("camera", "target", "view")] == [
+            *map(list, CAMERA.values()),
+            "lod",
+        ]
+        assert preview.page.text_content("#platform") == "pc" and not np.array_equal(after.rgb, before.rgb)
+        assert not preview.page.locator("#problem").is_visible()
+
+
+def place(preview):
+    return [np.array(preview.settings[name]) for name in ("camera", "target")]
+
+
+def test_mouse_and_keys_orbit_and_fly(browser, level):
+    with previewing(browser, level, size=(200, 240), **CAMERA) as preview:
+        mouse, start = preview.page.mouse, place(preview)
+        preview.show()
+
+        def drag(**button):
+            mouse.move(100, 200)
+            mouse.down(**button)
+            mouse.move(130, 200)
+            mouse.up(**button)
+            return place(preview)
+
+        camera, target = drag()
+        assert camera[0] < start[0][0] - 10 and np.array_equal(target, start[1])
+        assert np.linalg.norm(camera - target) == pytest.approx(np.linalg.norm(start[0] - start[1]))
+
+        preview.show(**CAMERA)
+        assert (drag(button="right")[1] - start[1])[0] < -10
+
+        preview.show(**CAMERA, controls="fly")
+        camera, target = drag()
+        assert np.array_equal(camera, start[0]) and target[0] > start[1][0] + 10
+
+        preview.show(**CAMERA)
+        preview.page.keyboard.down("w")
+        until(preview, lambda: place(preview)[0][2] != start[0][2])
+        preview.page.keyboard.up("w")
+        assert place(preview)[0][2] < start[0][2]
+
+
+class QuietFiles(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+def test_the_export_works_from_a_plain_server_with_fingers(browser, level, tmp_path):
+    assert cli("export", level, "--as", "web", "-o", tmp_path / "any/where").code == 0
+    with previewing(browser, level, size=(200, 300)) as preview:
+        served = preview.show(**CAMERA)
+
+    plain = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietFiles, directory=tmp_path))
+    url = f"http://127.0.0.1:{plain.server_port}/any/where/"
+
+    with running(plain), opened(browser, url, size=(200, 300)) as preview:
+        assert np.array_equal(preview.show(**CAMERA).rgb, served.rgb)
+        screen = preview.page.context.new_cdp_session(preview.page)
+
+        def swipe(*steps):
+            for kind, columns in zip(("touchStart", "touchMove", "touchEnd"), (*steps, ()), strict=True):
+                points = [{"x": x, "y": 250, "id": finger} for finger, x in enumerate(columns)]
+                screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            return place(preview)
+
+        reach = np.linalg.norm(np.subtract(*CAMERA.values()))
+        assert np.linalg.norm(np.subtract(*swipe((75, 125), (50, 150)))) == pytest.approx(reach / 2, rel=0.05)
+        before = place(preview)[0]
+        assert swipe((60,), (120,))[0][0] < before[0] - 10
+        asked = preview.page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
+        assert preview.complaints == [] and asked and all(one.startswith(url) for one in asked)
+
+
+def test_a_nonsensical_address_falls_back_to_the_defaults(browser, level):
+    wrong = {"camera": "1,nan", "device": "none", "view": "<b>", "layer": 99, "fov": 0, "__proto__": 1}
+    with previewing(browser, level, **wrong) as preview:
+        assert not preview.show().background.all()
+        assert [preview.settings[name] for name in ("device", "view", "layer", "fov")] == [
+            "high",
+            "shaded",
+            0,
+            60,
+        ]
