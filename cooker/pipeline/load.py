@@ -65,7 +65,7 @@ class _Loader:
         named = [file for layer in project.layers for file in (layer.mask, layer.texture, layer.normal)]
         for file in dict.fromkeys([material.color_map, material.normal_map, project.heightmap.holes, *named]):
             if file is not None:
-                self.decoded[file] = self.pool.submit(images.load_image, Path(file))
+                self.decoded[file] = self.pool.submit(images.load_image, Path(file), self.plan.tilings[file])
         heightmap = self._attempt(pending.result)
         space = None if heightmap is None else self._space(heightmap)
         layers = tuple(self._layer(layer) for layer in project.layers)
@@ -165,7 +165,7 @@ class _Loader:
         file, count = self.plan.project.material.base_map, len(self.plan.project.layers)
         if file is None:
             return None
-        numbers = images.load_numbers(Path(file))
+        numbers = images.load_numbers(Path(file), self.plan.tilings[file])
         if numbers.max() >= count:
             z, x = np.argwhere(numbers >= count)[0]
             message = (

@@ -12,6 +12,7 @@ from cooker.project.sizing import by
 from cooker.project.tables import suggestion
 from cooker.project.target import name_faults
 from cooker.sources.images import ImageHeader, check_channel, read_image_header
+from cooker.sources.raster import TileSet, Tiling
 from cooker.terrain.layout import MAX_LAYERS, Layout, Pair
 
 T = TypeVar("T")
@@ -35,11 +36,11 @@ def in_role(role: str, action: Callable[[], T]) -> T:
 class ImageChecks:
     """Gathers findings, the files that were looked at, and the longest side of each layer's textures."""
 
-    def __init__(self, project: Project, source: Path, files: list[Path]) -> None:
-        self.project, self.source, self.files = project, source, files
+    def __init__(self, project: Project, source: Path, files: list[Path], heights: TileSet | None) -> None:
+        self.project, self.source, self.files, self.heights = project, source, files, heights
         self.findings: list[Finding] = []
         self.texture_sides = [1] * len(project.layers)
-        self._headers: dict[str, ImageHeader] = {}
+        self.headers: dict[str, ImageHeader] = {}
 
     def check(self, source_size: Pair | None, layout: Layout | None) -> None:
         """The size and layout are None if they are at fault themselves."""
@@ -109,19 +110,29 @@ class ImageChecks:
             return None
 
         def read() -> ImageHeader:
-            if file not in self._headers:
+            if file not in self.headers:
                 self.files.append(Path(file))
-                header = self._headers[file] = read_image_header(Path(file))
+                header = self.headers[file] = read_image_header(
+                    Path(file), self._stated_tiling(file), self.heights
+                )
                 self.files += header.files
                 self.findings += header.findings
-            check_channel(self._headers[file], channel, Path(file))
-            return self._headers[file]
+            check_channel(self.headers[file], channel, Path(file))
+            return self.headers[file]
 
         try:
             return in_role(role, read)
         except CookError as problem:
             self.findings += problem.findings
             return None
+
+    def _stated_tiling(self, file: str) -> Tiling:
+        """What any of the layers that share a mask says about its tiles."""
+        layers = [layer for layer in self.project.layers if layer.mask == file]
+        return Tiling(
+            next((one.shared_borders for one in layers if one.shared_borders is not None), None),
+            next((one.flip_tile_rows for one in layers if one.flip_tile_rows is not None), None),
+        )
 
     def _overlay(
         self, role: str, file: str | None, source_size: Pair | None, channel: str | None = None

@@ -18,6 +18,7 @@ from cooker.project.tables import suggestion
 from cooker.project.target import Target, settle_target
 from cooker.sources.fitting import Fitting
 from cooker.sources.heightmap import read_header
+from cooker.sources.raster import Tiling
 from cooker.sources.settings import LEAST_LENGTH, MOST_LENGTH
 from cooker.terrain.layout import Layout, Pair
 
@@ -32,6 +33,7 @@ class Plan:
     layout: Layout
     fitting: Fitting
     cell_size: tuple[float, float]  # of the fitted grid
+    tilings: dict[str, Tiling]  # by image
     targets: tuple[Target, ...]
 
 
@@ -78,18 +80,18 @@ def _plan(planning: Planning, project: Project, platforms: Sequence[str]) -> Non
     planning.allow = project.allow
     planning.findings += _project_faults(project, source)
     profiles = _profiles(planning, project, platforms)
-    size, own_cell_size, layout = None, None, None
+    size, own_cell_size, tile_set, layout = None, None, None, None
     with planning.noting():
         if heightmap.file is not None:
             planning.files.append(Path(heightmap.file))
             header = read_header(Path(heightmap.file), heightmap)
-            size, own_cell_size = header.size, header.cell_size
+            size, own_cell_size, tile_set = header.size, header.cell_size, header.tile_set
             planning.files += header.files
             planning.findings += header.findings
         layout, notes = settle_layout(project, size, source)
         planning.findings += notes
         size = size or layout.size
-    images = ImageChecks(project, source, planning.files)
+    images = ImageChecks(project, source, planning.files, tile_set)
     images.check(size, layout)
     planning.findings += images.findings
     if layout is None or size is None:
@@ -103,7 +105,8 @@ def _plan(planning: Planning, project: Project, platforms: Sequence[str]) -> Non
             targets.append(settle_target(profile, project, layout.grid, images.texture_sides, source))
     if targets and not any(one.severity == "error" and one.platform is None for one in planning.findings):
         name = project.name or source.stem.replace("{x}", "").replace("{y}", "")
-        planning.plan = Plan(source, name, project, layout, fitting, cell_size, tuple(targets))
+        tilings = {file: header.tiling for file, header in images.headers.items()}
+        planning.plan = Plan(source, name, project, layout, fitting, cell_size, tilings, tuple(targets))
 
 
 def _profiles(planning: Planning, project: Project, platforms: Sequence[str]) -> list[Profile]:

@@ -46,6 +46,8 @@ class LayerSettings(Struct, frozen=True):
     tint: tuple[Share, Share, Share] | None = None
     flip_x: bool = False
     flip_z: bool = False
+    shared_borders: bool | None = None
+    flip_tile_rows: bool | None = None
 
 
 class CollisionSettings(Struct, frozen=True):

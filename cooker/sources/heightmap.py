@@ -10,7 +10,7 @@ from cooker.findings import CookError, Finding, error, failure, warning
 from cooker.sources import meaning, scaling, voids
 from cooker.sources.channels import channel_index
 from cooker.sources.formats import HEIGHTMAP_READERS, open_raster
-from cooker.sources.raster import Raster, Remarks, bands
+from cooker.sources.raster import Raster, Remarks, TileSet, bands
 from cooker.sources.raw import RAW_TYPES
 from cooker.sources.settings import HeightmapSettings
 from cooker.sources.tiles import seam_findings
@@ -31,6 +31,7 @@ class HeightmapHeader:
     cell_size: tuple[float, float] | None  # the file's own, in metres
     files: tuple[Path, ...]  # every file whose bytes decide the heights
     findings: tuple[Finding, ...]
+    tile_set: TileSet | None
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ class Heightmap:
 def read_header(path: Path, settings: HeightmapSettings) -> HeightmapHeader:
     """Check a heightmap and its settings without decoding it (but for a few tiles of a set)."""
     raster = _open(path, settings)
-    return HeightmapHeader(raster.size, raster.cell_size, raster.files, tuple(raster.remarks.findings))
+    return HeightmapHeader(
+        raster.size, raster.cell_size, raster.files, tuple(raster.remarks.findings), raster.tile_set
+    )
 
 
 def load_heightmap(path: Path, settings: HeightmapSettings) -> Heightmap:
@@ -140,7 +143,7 @@ def _misfits(raster: Raster, settings: HeightmapSettings) -> list[Finding]:
     name, suffix = raster.path.name, raster.path.suffix.lower()
     messages = {}
     if suffix not in RAW_TYPES:
-        own_size = raster.tile_size or raster.size
+        own_size = raster.tile_set.tile_size if raster.tile_set else raster.size
         if settings.size and tuple(settings.size) not in (own_size, raster.size):
             messages["size"] = (
                 f"size is {list(settings.size)}, but {name} says that it is {own_size[0]}×{own_size[1]}"

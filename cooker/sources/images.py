@@ -1,6 +1,6 @@
 """Masks, holes, textures and maps, exactly as they are stored: no gamma, and no alpha applied."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from cooker.findings import CookError, Finding, failure
 from cooker.sources.channels import agree, channel_index, color_indices, is_constant
 from cooker.sources.formats import IMAGE_READERS, open_raster
-from cooker.sources.raster import CHANNEL_NAMES, Raster, Samples, bands, reading
+from cooker.sources.raster import CHANNEL_NAMES, Raster, Samples, TileSet, Tiling, bands, reading
 from cooker.sources.scaling import TOP, quantize
 from cooker.sources.settings import HeightmapSettings
 from cooker.sources.voids import SRTM_VOID, plain_voids, survey
@@ -18,6 +18,7 @@ IMAGE_SUFFIXES = tuple(IMAGE_READERS)
 _SIDECAR_FIX = 'Put a JSON file of the same name beside it, such as {"width": 512, "height": 256, "bbp": 8}.'
 # Filters overshoot a little, and a bright texture may pass 1. Far beyond that, it is no image.
 _FLOAT_LIMITS = (-0.5, 2.0)
+_UNSTATED = Tiling()
 
 
 @dataclass(frozen=True)
@@ -26,19 +27,33 @@ class ImageHeader:
     channels: str  # "l", "la", "rgb" or "rgba"
     files: tuple[Path, ...]
     findings: tuple[Finding, ...]
+    tiling: Tiling  # as it was settled
 
 
-def read_image_header(path: Path) -> ImageHeader:
-    raster = _open(path)
+def read_image_header(path: Path, tiling: Tiling = _UNSTATED, heights: TileSet | None = None) -> ImageHeader:
+    """Tiles that are cut like those of the `heights` are joined like them: a mask's own borders tell less."""
+    own = _open(path, Tiling(False, False)).tile_set if heights else None
+    if own and heights and own.counts == heights.counts:
+        shared, flipped = tiling.shared_borders, tiling.flip_tile_rows
+        tiling = Tiling(
+            heights.tiling.shared_borders
+            if shared is None and own.tile_size == heights.tile_size
+            else shared,
+            heights.tiling.flip_tile_rows if flipped is None else flipped,
+        )
+    raster = _open(path, tiling)
     channels = "".join(CHANNEL_NAMES[len(_picture_indices(raster))])
-    # The fixes name [heightmap] keys, which an image does not have.
-    findings = tuple(replace(finding, fix="") for finding in raster.remarks.findings)
-    return ImageHeader(raster.size, channels, raster.files, findings)
+    # The fixes name [heightmap] keys, of which a layer has only those for tiles.
+    fix = "For a mask, its layer's shared_borders and flip_tile_rows say otherwise." * bool(raster.tile_set)
+    findings = tuple(replace(finding, fix=fix) for finding in raster.remarks.findings)
+    return ImageHeader(
+        raster.size, channels, raster.files, findings, raster.tile_set.tiling if raster.tile_set else tiling
+    )
 
 
-def load_image(path: Path) -> Samples:
+def load_image(path: Path, tiling: Tiling = _UNSTATED) -> Samples:
     """The pixels as uint8 or uint16 [z, x, c], with white at the type's greatest value."""
-    raster = _open(path)
+    raster = _open(path, tiling)
     samples = raster.decode()
     indices = _picture_indices(raster)
     if samples.dtype in (np.uint8, np.uint16) and raster.white in (None, np.iinfo(samples.dtype).max):
@@ -83,9 +98,9 @@ def color_channels(image: Samples) -> Samples:
     return np.broadcast_to(image[..., :1], (*image.shape[:2], 3))
 
 
-def load_numbers(path: Path) -> Samples:
+def load_numbers(path: Path, tiling: Tiling = _UNSTATED) -> Samples:
     """Integers [z, x]: the palette indices of an indexed image, or grey values as they are stored."""
-    raster = _open(path)
+    raster = _open(path, tiling)
     if raster.index_decoder:
         with reading(path):
             return raster.index_decoder()
@@ -99,10 +114,12 @@ def load_numbers(path: Path) -> Samples:
     return first
 
 
-def _open(path: Path) -> Raster:
+def _open(path: Path, tiling: Tiling) -> Raster:
     try:
         # An image's own cell size and unit of height go unused, so nothing need be guessed about them.
-        return open_raster(path, HeightmapSettings(cell_size=1.0, units="normalized"), IMAGE_READERS)
+        return open_raster(
+            path, HeightmapSettings(cell_size=1.0, units="normalized", **asdict(tiling)), IMAGE_READERS
+        )
     except CookError as problem:
         findings = [replace(f, fix=_SIDECAR_FIX) if f.code == "raw-size" else f for f in problem.findings]
         raise CookError(*findings) from problem

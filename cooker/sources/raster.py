@@ -36,6 +36,21 @@ class Remarks:
 
 
 @dataclass(frozen=True)
+class Tiling:
+    """How a set of tiles is joined. None leaves it to a comparison of their borders."""
+
+    shared_borders: bool | None = None
+    flip_tile_rows: bool | None = None
+
+
+@dataclass(frozen=True)
+class TileSet:
+    counts: tuple[int, int]
+    tile_size: tuple[int, int]
+    tiling: Tiling
+
+
+@dataclass(frozen=True)
 class Raster:
     """A grid of samples that has not been decoded yet."""
 
@@ -48,7 +63,7 @@ class Raster:
     index_decoder: Callable[[], Samples] | None = None  # the stored numbers, where `decoder` expands them
     other_files: tuple[Path, ...] = ()
     tiles: tuple[Path, ...] = ()
-    tile_size: tuple[int, int] | None = None
+    tile_set: TileSet | None = None
     seams: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())  # the x and the z at which later tiles start
     cell_size: tuple[float, float] | None = None
     georeferenced: bool = False

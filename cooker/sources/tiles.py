@@ -14,7 +14,7 @@ from msgspec import structs
 
 from cooker.findings import Finding, failure, warning
 from cooker.sources.paths import find_tiles
-from cooker.sources.raster import Raster, Remarks, Samples, check_size
+from cooker.sources.raster import Raster, Remarks, Samples, TileSet, Tiling, check_size
 from cooker.sources.settings import HeightmapSettings
 from cooker.sources.voids import plain_voids
 
@@ -87,7 +87,7 @@ def open_tiles(
         decoder=lambda: join(Raster.decode, len(first.channels), first.dtype),
         index_decoder=(lambda: join(indices, 1, first.dtype)[..., 0]) if first.index_decoder else None,
         tiles=tuple(tile.path for tile in tiles),
-        tile_size=first.size,
+        tile_set=TileSet((len(xs), len(zs)), first.size, Tiling(shared, flipped)),
         other_files=tuple(file for tile in tiles for file in tile.other_files),
         seams=(tuple(xs[1:]), tuple(zs[1:])),
         cell_size=cell_size,
@@ -155,7 +155,7 @@ def _arrangement(
                 "carry the ground on only if the rows run the other way, "
                 "so the tiles with the highest y were put at the top."
             )
-            fix = "For a heightmap, set flip_tile_rows = true to confirm this, or false to keep the order."
+            fix = "Set flip_tile_rows = true to confirm this, or false to keep the order."
             remarks.findings.append(warning("tile-seam", message, fix, pattern))
             remarks.guesses["flip_tile_rows"] = True
     if shared is None:

@@ -15,7 +15,7 @@ from tests.support import cli, command, hills
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
 
-# The command line, started when a line arrives, so that the moments fall in the cook and not in Python's start.
+# The command line, held back until a line arrives, so that the moments fall in the cook itself.
 PRIMED = """
 import sys
 import cooker.pipeline.cook

@@ -188,3 +188,19 @@ def test_a_real_seven_layer_terrain(tmp_path, corpus):
     assert 0.005 < report["material"]["paint_changed"] < 0.03
     with open_package(report["path"]) as package:
         checked_weights(package, 4)
+
+
+def test_mask_tiles_are_joined_like_the_heightmaps_unless_their_layer_says_otherwise(tmp_path):
+    heights, mask = hills(61), blob(61, 61, 15, 15, 9)  # blank at every border, so its own tell nothing
+    images = {
+        f"{name}_{x}_{1 - z}": image[30 * z : 30 * z + 31, 30 * x : 30 * x + 31]
+        for name, image in (("h", heights), ("m", mask))
+        for x, z in np.ndindex(2, 2)
+    }
+    text = layout_text(15, 2, 'file = "h_{x}_{y}.png"') + layers_text("ground", "m_{x}_{y}")
+    project = write_project(tmp_path, text, **images)
+    with open_package(cooked(project, "pc")) as package:
+        assert np.array_equal(package.heights(0), heights)
+        assert np.array_equal(checked_weights(package)["m_{x}_{y}"], mask)
+    with open_package(cooked(project, "pc", "layers.1.flip_tile_rows=false")) as package:
+        assert np.array_equal(checked_weights(package)["m_{x}_{y}"], np.roll(mask, 30, axis=0))
