@@ -18,7 +18,7 @@ def test_samples_placed_as_the_json_says_are_the_ground(small, tmp_path, lod):
             samples = np.fromfile(tmp_path / entry["file"], dtype).reshape(index["rows"], index["columns"])
             assert samples.tobytes() == part.collision().tobytes()
             x, y, z = (part.mesh(lod).positions - entry["position"]).T
-            places = np.array([x / index["row_scale"], z / index["column_scale"]])
+            places = np.array([x / entry["row_scale"], z / entry["column_scale"]])
             assert np.allclose(places, places.round())
             assert np.allclose(samples["height"][*places.round().astype(int)] * index["height_scale"], y)
             materials |= set(samples["material1"].ravel().tolist())
