@@ -40,9 +40,9 @@ export class Panel {
     document.title = `${terrain.name} · ${terrain.platform}`;
     element("name").textContent = terrain.name;
     element("platform").textContent = terrain.platform;
-    const size = terrain.sectionCounts.map((sections) => sections * record.section_quads + 1).join("×");
+    element("size").textContent = terrain.sectionCounts.map((sections) => sections * record.section_quads + 1).join("×");
     const material = record.material ? Object.keys(Material)[record.material] : "no layers";
-    element("facts").textContent = `${size} · ${material} · WebGL ${viewer.context.webgl2 ? 2 : 1}`;
+    element("facts").textContent = `${material}, WebGL ${viewer.context.webgl2 ? 2 : 1}`;
     const choices = {
       device: terrain.devices.map(({ name, first_lod: lod }) => [`${name} (from LOD ${lod})`, name]),
       view: availableViews(terrain).map((view) => [VIEW_NAMES[view], view]),
@@ -74,7 +74,7 @@ export class Panel {
     element("layer-row").hidden = settings.view !== "layer";
     element("progress").value = streamer.progress;
     element("progress").hidden = streamer.settled;
-    const point = (place) => place.map((value) => value.toFixed(1)).join(",");
+    const point = (place) => place.map((value) => value.toFixed(2)).join(",");
     const texts = {
       triangles: count(counts?.triangles ?? 0),
       "draw-calls": count(counts?.drawCalls ?? 0),
@@ -82,7 +82,9 @@ export class Panel {
       resident: sizeText(store.device.resident_bytes),
       components: counts ? `${count(counts.components)} (${count(counts.farComponents)} far)` : "",
       altitude: counts ? `${counts.altitude.toFixed(1)} m` : "",
-      stat: `--camera=${point(settings.camera)} --target=${point(settings.target)} --aspect=${camera.aspect.toFixed(3)}`,
+      "stat-camera": `--camera=${point(settings.camera)}`,
+      "stat-target": `--target=${point(settings.target)}`,
+      "stat-shape": `--fov=${settings.fov} --aspect=${camera.aspect.toFixed(3)}`,
       hint: HINTS[settings.controls][Number(matchMedia("(pointer: coarse)").matches)],
       notes: this.#notes().join(" "),
     };

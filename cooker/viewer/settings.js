@@ -15,8 +15,8 @@ export function availableViews({ record, layers }) {
 /** From the south, with the whole terrain in view. */
 export function homeCamera({ low, high, span }, aspect) {
   const target = [(low[0] + high[0]) / 2, low[1] + (high[1] - low[1]) / 4, low[2] + (high[2] - low[2]) * 0.6];
-  const reach = span * Math.max(1, 1.3 / aspect);
-  return { camera: add(target, [0.1 * reach, 0.4 * reach, 0.52 * reach]), target };
+  const reach = span * Math.max(1, 1.2 / aspect);
+  return { camera: add(target, [0.08 * reach, 0.33 * reach, 0.5 * reach]), target };
 }
 
 export function defaultSettings(terrain, aspect) {

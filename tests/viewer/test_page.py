@@ -194,6 +194,9 @@ def test_the_export_works_from_a_plain_server_with_fingers(browser, level, tmp_p
         assert np.linalg.norm(np.subtract(*swipe((75, 125), (50, 150)))) == pytest.approx(reach / 2, rel=0.05)
         before = place(preview)[0]
         assert swipe((60,), (120,))[0][0] < before[0] - 10
+        assert not preview.page.locator("#device").is_visible()
+        preview.page.tap("#draw-calls")
+        preview.page.locator("#device").wait_for()
         asked = preview.page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
         assert preview.complaints == [] and asked and all(one.startswith(url) for one in asked)
 
