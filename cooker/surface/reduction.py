@@ -1,8 +1,9 @@
 """Dropping layers to meet a limit, with no seam.
 
 The limit holds for a *unit*: a component, or a section. A layer that a unit drops fades out as the
-neighbours approach it, so both sides of a border agree. Where nothing else is painted, the lost weight
-goes to *anchors*: each corner of a dropping unit names a layer that all units around that corner keep.
+neighbours approach it, so both sides of a border agree. The lost weight goes to the layers at and around
+the texel. Where there is none, it goes to *anchors*: each corner of a dropping unit names a layer that
+all units around that corner keep.
 """
 
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ import numpy as np
 
 from cooker.surface.shares import Shares, Weights, round_shares
 from cooker.terrain.arrays import Array, Flags
+from cooker.terrain.layout import join_components, split_components
+from cooker.terrain.maps import FILTER_UNIT, border_keeping_filter, weigh_sections
 
 _FADE_TEXELS = 8
 _NO_ANCHOR = -1
@@ -18,11 +21,16 @@ _NO_ANCHOR = -1
 
 @dataclass(frozen=True)
 class Reduction:
-    """For a rectangle of units that are `steps` texel steps a side."""
+    """For a rectangle of units, each `sections` sections of `section_steps` texel steps a side."""
 
-    steps: int
+    sections: int
+    section_steps: int
     dropped: Flags  # [z + 2, x + 2, layers], with a margin of one unit
     anchors: Array  # int8 [z + 1, x + 1]
+
+    @property
+    def steps(self) -> int:
+        return self.sections * self.section_steps
 
     def anchor_layers(self) -> list[int]:
         return [layer for layer in np.unique(self.anchors).tolist() if layer != _NO_ANCHOR]
@@ -31,16 +39,26 @@ class Reduction:
         planes = weights.planes()
         kept: Shares = dict(zip(weights.layers, planes.astype(np.float32), strict=True))
         lost = np.zeros(planes.shape[1:], np.float32)
+        claims: Shares = {}
         for layer, share in kept.items():
+            stays: Array | int = 1
             if self.dropped[..., layer].any():
-                gone = share * self._nearness(self._nearness(self.dropped[..., layer].T).T)
-                share -= gone
-                lost += gone
-        claims = dict(kept)
+                stays = 1 - self._nearness(self._nearness(self.dropped[..., layer].T).T)
+                lost += share * (1 - stays)
+                share *= stays
+            claims[layer] = (share + self._around(share) / 8) * stays
         for layer in self.anchor_layers():
-            claims[layer] = claims.get(layer, 0) + self._between(self._between((self.anchors == layer).T).T)
+            pull = self._between(self._between((self.anchors == layer).T).T)
+            claims[layer] = claims.get(layer, 0) + pull / 256
         lost /= sum(claims[layer] for layer in sorted(claims))
         return round_shares({layer: kept.get(layer, 0) + lost * claim for layer, claim in claims.items()})
+
+    def _around(self, share: Array) -> Array:
+        """A wide blur that stays inside each section, so it brings no layer to a section that lacks it."""
+        steps = self.section_steps
+        blur = border_keeping_filter(steps + 1, steps + 1, max(2, steps / 4))
+        tiles = weigh_sections(split_components(share.astype(np.uint8), steps, 1), blur)
+        return join_components(tiles, share.shape[1] // steps) / np.float32(FILTER_UNIT**2)
 
     def _nearness(self, units: Array) -> Array:
         """Along the first axis: 1 in a marked unit and on its borders, falling to 0 outside it."""
@@ -76,7 +94,7 @@ class Choice:
         )
         dropped = self.dropped[z0 : z1 + 2, x0 : x1 + 2]
         anchors = self.anchors[z0 : z1 + 1, x0 : x1 + 1]
-        return Reduction(steps * self.sections, dropped, anchors) if dropped.any() else None
+        return Reduction(self.sections, steps, dropped, anchors) if dropped.any() else None
 
 
 def unit_coverage(coverage: Array, sections: int) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from cooker.terrain.arrays import Array
 from cooker.terrain.resample import Taps, tent_taps
 
-_UNIT = 256  # what the weights of a filter sum to
+FILTER_UNIT = 256  # what the weights of a filter sum to
 
 
 def default_texels(section_quads: int) -> int:
@@ -55,8 +55,8 @@ def average_quarters(images: Array) -> Array:
 def filter_sections(images: Array, matrix: Array) -> Array:
     """Apply `matrix` [out, in] to both axes of each section, and round."""
     total = weigh_sections(images, matrix)
-    total += _UNIT * _UNIT // 2
-    total *= 1 / (_UNIT * _UNIT)
+    total += FILTER_UNIT * FILTER_UNIT // 2
+    total *= 1 / (FILTER_UNIT * FILTER_UNIT)
     return total.astype(images.dtype)
 
 
@@ -82,4 +82,4 @@ def border_keeping_filter(old: int, new: int, radius: float) -> Array:
     tent = np.maximum(0, 1 - np.abs(np.arange(old) - centres) / radius)
     tent[0], tent[-1] = np.eye(old)[[0, -1]]
     running = np.cumsum(tent, axis=1)
-    return np.asarray(np.diff(np.rint(running / running[:, -1:] * _UNIT), prepend=0))
+    return np.asarray(np.diff(np.rint(running / running[:, -1:] * FILTER_UNIT), prepend=0))
