@@ -165,8 +165,9 @@ class _Checker:
         layers, components = contents.table(Kind.LAYERS), contents.table(Kind.COMPONENTS)
         what = "a table refers to a layer or material that does not exist"
         self.require((0 < len(layers) <= MAX_LAYERS) == (contents.material != Material.NONE), what)
-        for field in ("uv_scale", "tint", "rectangle"):
+        for field in ("uv_scale", "rectangle"):
             self.require(np.isfinite(layers[field]), "a layer's figures are not numbers")
+        self.require((layers["tint"] >= 0) & (layers["tint"] <= 1), "a layer's tint is not between 0 and 1")
         self.require(layers["physical_material"] < len(contents.physical_materials), what)
         self.require((components["slots"] < len(layers)) | (components["slots"] == NONE), what)
         self.require(int(components["layer_mask"].max()) < 1 << len(layers), what)

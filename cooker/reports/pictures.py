@@ -68,7 +68,7 @@ def layer_swatches(package: Package, side: int) -> list[Bytes]:
     pages: dict[int, Bytes] = {}
     swatches = []
     for number, layer in enumerate(layers):
-        tint = np.clip(layer["tint"], 0, 1)
+        tint = layer["tint"]
         swatch = (tint * 255).astype(np.uint8).reshape(1, 1, 3)
         if package.material == Material.WEIGHTS:
             swatch = thumbnail(package, Kind.LAYER_COLOR, number, side)[..., :3]

@@ -46,7 +46,6 @@ def _check_fields(package: Package, records: Array, proof: Proof) -> None:
         <= np.isin(records["kind"], _COLOR_KINDS),
         "the far field starts at a negative distance": terrain["far_distance"] >= 0,
         "the sun's direction is no unit vector with baked light, or not zero without": abs(sun - lit) < 1e-4,
-        "a layer's tint is not between 0 and 1": (layers["tint"] >= 0) & (layers["tint"] <= 1),
         "two layers have one name": len(set(package.layer_names)) == len(layers),
     }
     for what, holds in claims.items():

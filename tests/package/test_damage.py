@@ -24,7 +24,7 @@ EXPORTS = {
     "glb": "out.glb",
     "web": "web",
 }
-MOST_BYTES = 32 << 20
+MOST_BYTES = 4 << 20
 
 
 def commands(path, good):
@@ -50,7 +50,7 @@ def packages(tmp_path_factory):
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
     text = '[heightmap]\nfile = "height.png"\n[layout]\nsection_quads = 7\nsections = 1\n'
-    return cooked(write_project(tmp_path_factory.mktemp("tiny"), text, height=hills(8)), "android")
+    return cooked(write_project(tmp_path_factory.mktemp("tiny"), text, height=hills(8)), "pc")
 
 
 def refuse_constant(word):
@@ -246,7 +246,7 @@ def test_impossible_figures_in_the_manifest_are_refused(packages, tmp_path, key)
     assert_refused_by_all(tampered.write(tmp_path / "bad.terrain"), packages[2])
 
 
-def test_claims_of_huge_sizes_allocate_nothing(packages, tmp_path):
+def test_claims_of_huge_sizes_are_refused_on_opening_and_allocate_nothing(packages, tmp_path):
     good, path = packages[0], tmp_path / "bad.terrain"
 
     def in_bytes(dtype, offset, **fields):
@@ -277,7 +277,8 @@ def test_claims_of_huge_sizes_allocate_nothing(packages, tmp_path):
         claim()
         tracemalloc.start()
         try:
-            assert_refused_by_all(path, good)
+            with pytest.raises(CookError, match="is damaged"):
+                open_package(path)
             assert tracemalloc.get_traced_memory()[1] < MOST_BYTES
         finally:
             tracemalloc.stop()

@@ -9,7 +9,7 @@ import pytest
 
 from cooker.package.format import PHYSX_SAMPLE, Kind
 from cooker.reports.proof import LISTED_FAULTS, PROPERTIES
-from tests.support import PLATFORMS, ROOT, cli, cooked, full_project
+from tests.support import ROOT, cli, cooked, full_project
 from tests.tamper import Tampered, resealed, table_of
 
 BIASED = ("mobile_lod_bias=1",)
@@ -457,10 +457,9 @@ def test_one_bad_package_does_not_stop_the_others(package, tmp_path):
 @pytest.mark.parametrize(
     ("name", "platform", "settings"),
     [
-        *(("island", platform, ()) for platform in PLATFORMS),
-        ("island", "android", (*BIASED, "platforms.android.material=monochrome")),
+        *(("island", platform, ()) for platform in ("pc", "android", "gles2")),
         ("tiles", "gles2", ()),
-        ("valley", "pc", ()),
+        ("valley", "ios", (*BIASED, "platforms.ios.material=monochrome")),
         ("valley", "gles2", (*BIASED, "collision.lod=2")),
     ],
 )
