@@ -83,7 +83,8 @@ def join(batch: Array, sections: int) -> Array:
     keep = np.arange(count * side) % (side // sections) > 0
     keep[0] = True
     wide = batch.swapaxes(0, 1)[keep[:side]].reshape(-1, count * side, *batch.shape[3:])
-    return wide.compress(keep, axis=1)
+    joined: Array = wide.compress(keep, axis=1)
+    return joined
 
 
 def left_out(grid: Grid, lod: int, indices: Array) -> Flags:

@@ -1,0 +1,326 @@
+"""Edits that each break one property of `verify`, and the component and LOD that it must then name."""
+
+import msgspec
+import numpy as np
+import pytest
+
+from cooker.package.format import PHYSX_SAMPLE, Kind
+
+HOLED, PLAIN = (0, 0), (1, 1)  # components
+BREAKS = []
+
+
+def breaks(name, variant, component=None, lod=None):
+    def register(edit):
+        BREAKS.append(pytest.param(name, variant, component, lod, edit, id=edit.__name__))
+
+    return register
+
+
+def samples(t, component):
+    return t.level(Kind.COLLISION, component, dtype=PHYSX_SAMPLE)[..., 0]
+
+
+def middling(image):
+    """The place of an inner vertex of the first section that is far from being its lowest or highest."""
+    inner = image[1 : len(image) // 2 - 1, 1 : len(image) // 2 - 1].astype(int)
+    return tuple(1 + at for at in np.unravel_index(np.abs(inner - np.median(inner)).argmin(), inner.shape))
+
+
+def shift_weight(texel, taken=1):
+    """Move weight from the greatest channel to the second of the first two."""
+    giver = int(texel[:2].argmax())
+    texel[giver] -= taken
+    texel[1 - giver] += taken
+
+
+def with_limits(t, **limits):
+    t.manifest = msgspec.structs.replace(
+        t.manifest, paint=msgspec.structs.replace(t.manifest.paint, **limits)
+    )
+
+
+@breaks("fields", "pc")
+def reserved_field_set(t):
+    t.table(Kind.TERRAIN)["reserved"] = 1
+
+
+@breaks("fields", "pc")
+def name_not_utf8(t):
+    t.table(Kind.DEVICES)["name"] = b"\xff"
+
+
+@breaks("fields", "pc")
+def weights_marked_srgb(t):
+    t.records["srgb"][t.place(Kind.WEIGHTS, PLAIN)] = 1
+
+
+@breaks("lod-table", "android", lod=1)
+def wrong_first_vertex(t):
+    t.table(Kind.LODS)["first_vertex"][1] += 1
+
+
+@breaks("distances", "android", lod=1)
+def morph_starts_a_hair_early(t):
+    lods = t.table(Kind.LODS)
+    lods["morph_start"][1] = lods["morph_end"][0] + 15 * np.hypot(2, 1.5) - 0.001
+
+
+@breaks("distances", "android", lod=2)
+def morph_too_short(t):
+    lods = t.table(Kind.LODS)
+    lods["morph_start"][2] = lods["morph_end"][2] - 1
+
+
+@breaks("devices", "android", lod=2)
+def device_skips_a_lod(t):
+    t.table(Kind.DEVICES)["first_lod"][1] = 2
+
+
+@breaks("grid", "pc", lod=1)
+def vertex_misplaced(t):
+    t.level(Kind.GRID, lod=1)[3, 3, 0] += 1
+
+
+@breaks("grid", "android", lod=2)
+def vertex_of_another_lod(t):
+    t.level(Kind.GRID_LODS, lod=2)[0, 0, 0] = 1
+
+
+@breaks("index-ranges", "android", lod=1)
+def shared_index_restarts_the_primitive(t):
+    t.level(Kind.INDICES, lod=1, dtype="<u2")[5, 0] = 65535
+
+
+@breaks("index-ranges", "pc", HOLED, 0)
+def own_index_in_a_coarser_lod(t):
+    t.level(Kind.INDICES, HOLED, dtype="<u4")[5, 0] = 0
+
+
+@breaks("index-ranges", "android", PLAIN, 1)
+def section_range_too_short(t):
+    t.table(Kind.SECTIONS, 1)["index_count"][2, 3] -= 6
+
+
+@breaks("index-ranges", "android", PLAIN, 3)
+def far_draw_too_long(t):
+    t.table(Kind.COMPONENTS)["far_index_count"][1, 1] += 6
+
+
+@breaks("winding", "android", HOLED, 1)
+def triangle_turned_over(t):
+    quad = t.level(Kind.INDICES, HOLED, 1, dtype="<u2")[4, :, 0]
+    quad[[0, 2]] = quad[[2, 0]]
+
+
+@breaks("triangulation", "pc", lod=0)
+def other_diagonal(t):
+    quad = t.level(Kind.INDICES, dtype="<u4")[4, :, 0]
+    quad[2], quad[3] = quad[4], quad[0]
+
+
+@breaks("holes", "android", PLAIN, 0)
+def hole_only_in_the_collision(t):
+    samples(t, PLAIN)[["material0", "material1"]][4, 9] = (255, 127)
+
+
+@breaks("holes", "biased", HOLED, 1)
+def hole_only_in_the_mesh(t):
+    samples(t, HOLED)[["material0", "material1"]][:-1, :-1] = (128, 0)
+
+
+@breaks("holes", "alone", HOLED, 1)
+def coarse_hole_over_solid_ground(t):
+    """The last quad of LOD 2 goes, with all the counts kept true, and LOD 1 still draws that ground."""
+    place = t.place(Kind.INDICES, HOLED, 2)
+    t.shorten(place, 12)
+    t.records["height"][place] -= 1
+    t.table(Kind.SECTIONS, 2)["index_count"][1, 1] -= 6
+
+
+@breaks("height-borders", "alone", PLAIN, 1)
+def step_between_sections(t):
+    t.level(Kind.VERTICES, PLAIN, 1, dtype="<u2")[3, 8, 0] += 1
+
+
+@breaks("height-borders", "alone", PLAIN, 1)
+def step_to_the_west(t):
+    t.level(Kind.VERTICES, PLAIN, 1, dtype="<u2")[3, 0, 0] += 1
+
+
+@breaks("height-borders", "alone", PLAIN, 1)
+def step_to_the_north(t):
+    border = t.level(Kind.VERTICES, PLAIN, 1, dtype="<u2")[0, 1:7, 0]
+    border[border.argsort()[3]] += 1
+
+
+@breaks("morph-targets", "android", PLAIN, 2)
+def morph_target_off(t):
+    t.level(Kind.VERTICES, PLAIN, 2, dtype="<u2")[1, 2, 1] += 1
+
+
+@breaks("corners", "alone", (2, 1), 1)
+def overview_off(t):
+    t.table(Kind.CORNERS)["height"][3, 5] += 1
+
+
+@breaks("bounds", "android", (2, 0), 2)
+def box_too_low(t):
+    t.table(Kind.SECTIONS, 2)["high"][1, 4] -= 1
+
+
+@breaks("errors", "biased", PLAIN, 1)
+def error_understated(t):
+    errors = t.table(Kind.SECTIONS, 1)["error"][2:4, 2:4]
+    errors[errors == errors.min()] *= 0.99
+
+
+@breaks("errors", "alone", lod=2)
+def greatest_error_understated(t):
+    t.table(Kind.LODS)["max_error"][2] *= 0.99
+
+
+@breaks("normals", "pc", PLAIN, 1)
+def normal_tilted(t):
+    t.level(Kind.HEIGHT_TEXTURE, PLAIN, 1)[3, 4, 3] += 3
+
+
+@breaks("normals", "pc", PLAIN, 0)
+def normal_tilted_on_both_sides_of_a_border(t):
+    t.level(Kind.HEIGHT_TEXTURE, (1, 0))[-1, 4, 2] += 3
+    t.level(Kind.HEIGHT_TEXTURE, PLAIN)[0, 4, 2] += 3
+
+
+@breaks("collision-materials", "android", PLAIN, 0)
+def collision_cut_the_other_way(t):
+    samples(t, PLAIN)["material0"][3, 4] &= 0x7F
+
+
+@breaks("collision-materials", "android", PLAIN, 0)
+def unknown_material(t):
+    samples(t, PLAIN)["material1"][3, 4] = 100
+
+
+@breaks("collision-gap", "android", lod=1)
+def gap_understated(t):
+    t.table(Kind.LODS)["collision_gap"][1] *= 0.99
+
+
+@breaks("weight-sums", "android", PLAIN, 0)
+def weights_sum_to_254(t):
+    texel = t.level(Kind.WEIGHTS, PLAIN)[5, 6]
+    texel[texel.argmax()] -= 1
+
+
+@breaks("weight-sums", "pc", PLAIN, 5)
+def last_mip_sums_to_254(t):
+    texel = t.level(Kind.WEIGHTS, PLAIN, 5)[0, 0]
+    texel[texel.argmax()] -= 1
+
+
+@breaks("weight-borders", "android", PLAIN, 2)
+def paint_seam_to_the_west(t):
+    shift_weight(t.level(Kind.WEIGHTS, PLAIN, 2)[1, 0])
+
+
+@breaks("weight-borders", "pc", PLAIN, 0)
+def paint_seam_between_sections(t):
+    shift_weight(t.level(Kind.WEIGHTS, PLAIN)[16, 5])
+
+
+@breaks("weight-borders", "gles2", lod=1)
+def alpha_maps_do_not_meet(t):
+    t.level(Kind.ALPHA_ATLAS, lod=1)[:, ::8] ^= 0x40
+
+
+@breaks("layer-slots", "android", PLAIN, 0)
+def weight_in_an_empty_slot(t):
+    texel = t.level(Kind.WEIGHTS, PLAIN)[5, 6]
+    texel[texel.argmax()] -= 1
+    texel[3] += 1
+
+
+@breaks("layer-limits", "android", PLAIN, 0)
+def too_many_layers_in_a_component(t):
+    with_limits(t, max_layers=2)
+
+
+@breaks("layer-limits", "pc", (1, 0), 0)
+def too_many_layers_in_a_section(t):
+    with_limits(t, max_section_layers=2)
+
+
+@breaks("layer-limits", "gles2", PLAIN, 0)
+def too_many_splats(t):
+    with_limits(t, max_section_layers=2)
+
+
+@breaks("normal-borders", "android", PLAIN, 1)
+def normal_map_seam(t):
+    t.level(Kind.NORMALS, PLAIN, 1)[0, 2, 0] += 1
+
+
+@breaks("normal-borders", "pc", PLAIN, 0)
+def vertex_normal_seam(t):
+    t.level(Kind.HEIGHT_TEXTURE, PLAIN)[2, 0, 2] += 1
+
+
+@breaks("light-borders", "android", PLAIN, 1)
+def light_seam(t):
+    t.level(Kind.LIGHT, PLAIN, 1)[0, 1, 1] ^= 1
+
+
+@breaks("color-borders", "pc", PLAIN, 0)
+def far_color_seam(t):
+    t.level(Kind.FAR_COLOR, PLAIN)[1, 0, 0] ^= 1
+
+
+@breaks("shade", "android", PLAIN)
+def shade_seam(t):
+    t.level(Kind.SHADE, PLAIN, dtype="<f4")[1, 0] += 0.5
+
+
+@breaks("shade", "android", PLAIN)
+def shade_not_a_number(t):
+    t.level(Kind.SHADE, PLAIN, dtype="<f4")[1, 1] = np.nan
+
+
+@breaks("mip-chains", "android")
+def chain_stops_short(t):
+    t.drop(np.flatnonzero((t.records["kind"] == Kind.LAYER_COLOR) & (t.records["index"] == 1))[-1])
+
+
+@breaks("atlas-rectangles", "gles2")
+def layer_rectangle_in_the_gutter(t):
+    t.table(Kind.LAYERS)["rectangle"][1, 2] += 0.002
+
+
+@breaks("atlas-rectangles", "gles2", (0, 0), 0)
+def splat_rectangle_off_centre(t):
+    t.table(Kind.SPLATS)["rectangle"][0, 0] += 0.002
+
+
+@breaks("atlas-rectangles", "gles2")
+def clean_mips_overstated(t):
+    t.table(Kind.ATLASES)["last_clean_mip"][0] = 8
+
+
+@breaks("splat-lists", "gles2", PLAIN)
+def drawn_layer_not_in_the_mask(t):
+    t.table(Kind.COMPONENTS)["layer_mask"][1, 1] = 1
+
+
+@breaks("collision", "android", PLAIN, 0)
+def collision_above_the_mesh(t):
+    heights = samples(t, PLAIN)["height"]
+    heights[middling(heights)] += 1
+
+
+@breaks("collision", "nested", PLAIN, 2)
+def finer_collision_above_the_mesh(t):
+    samples(t, PLAIN)["height"][2, 4] += 1
+
+
+@breaks("mips", "nested-alone", PLAIN, 3)
+def mip_leaves_the_finer_lod(t):
+    t.level(Kind.VERTICES, PLAIN, 2, dtype="<u2")[2, 2, 0] += 1
