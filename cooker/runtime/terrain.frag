@@ -70,6 +70,10 @@ vec3 texel_color(vec4 texel) {
 
 // ---- Normals ----
 
+float upward(vec2 tilt) {
+    return sqrt(max(1.0 - dot(tilt, tilt), 0.0001));
+}
+
 #if !defined(HEIGHT_TEXTURE) || defined(TERRAIN_NORMAL_MAP)
 uniform sampler2D u_normals;
 
@@ -146,19 +150,19 @@ vec4 paint(inout vec3 normal) {
     for (int slot = 0; slot < u_slot_count; slot++) {
         float weight = weights[slot >> 2][slot & 3];
         if (weight == 0.0) continue;
-        highp float scale = u_layer_uv[slot].z;
-        highp vec2 uv = v_layers_01.xy * scale + u_layer_uv[slot].xy;
+        highp vec3 layer = u_layer_uv[slot];
+        highp vec2 uv = v_layers_01.xy * layer.z + layer.xy, dx = across * layer.z, dy = down * layer.z;
         vec2 slices = u_layer_slices[slot];
-        color += weight * texel_color(textureGrad(u_layer_colors, vec3(uv, slices.x), across * scale, down * scale));
+        color += weight * texel_color(textureGrad(u_layer_colors, vec3(uv, slices.x), dx, dy));
 #ifdef TERRAIN_DETAIL_NORMALS
         if (slices.y < 0.0) continue;
-        tilt += weight * (textureGrad(u_layer_normals, vec3(uv, slices.y), across * scale, down * scale).rg * 2.0 - 1.0);
+        tilt += weight * (textureGrad(u_layer_normals, vec3(uv, slices.y), dx, dy).rg * 2.0 - 1.0);
 #endif
     }
 #ifdef TERRAIN_DETAIL_NORMALS
     tilt *= 1.0 - clamp(v_haze_fade.w, 0.0, 1.0);
-    vec3 east = normalize(vec3(normal.y + 0.001, -normal.x, 0.0));
-    normal = normalize(east * tilt.x + cross(normal, east) * tilt.y + normal * sqrt(max(1.0 - dot(tilt, tilt), 0.01)));
+    vec3 east = normalize(vec3(normal.y, -normal.x, 0.0));
+    normal = normalize(mat3(east, cross(normal, east), normal) * vec3(tilt, upward(tilt)));
 #endif
     return vec4(color, 1.0);
 }
@@ -268,7 +272,7 @@ uniform sampler2D u_light;
 
 Ground terrain_ground() {
     vec2 slope = (stored_normal() * 255.0 - 128.0) / 127.0;
-    vec3 normal = vec3(slope.x, sqrt(max(1.0 - dot(slope, slope), 0.0)), slope.y);
+    vec3 normal = vec3(slope.x, upward(slope), slope.y);
     vec4 painted = paint(normal);
 #ifdef TERRAIN_FADE
     painted.rgb = mix(painted.rgb, far_color(), clamp(v_haze_fade.w, 0.0, 1.0));

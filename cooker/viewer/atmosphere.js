@@ -33,7 +33,11 @@ export class Atmosphere {
   drawSky(camera) {
     const { gl } = this;
     this.programs.useOwn("sky").set({
-      u_rays: [scale(camera.right, camera.tangent * camera.aspect), scale(camera.up, camera.tangent), camera.forward].flat(),
+      u_rays: [
+        scale(camera.right, camera.tangent * camera.aspect),
+        scale(camera.up, camera.tangent),
+        camera.forward,
+      ].flat(),
       u_sun_direction: this.sun,
       u_haze_color: HAZE,
       u_zenith_color: ZENITH,

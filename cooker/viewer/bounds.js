@@ -36,6 +36,8 @@ export class Bounds {
       [Math.min(...sections.map(({ low }) => low)), Math.max(...sections.map(({ high }) => high))],
       [down[first.z], down[last.z + 1]],
     ];
-    return BOX_EDGES.flatMap((corner) => sides.map((ends, axis) => ends[(corner >> axis) & 1] - position[axis]));
+    return BOX_EDGES.flatMap((corner) =>
+      sides.map((ends, axis) => ends[(corner >> axis) & 1] - position[axis]),
+    );
   }
 }

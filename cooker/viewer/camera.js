@@ -23,7 +23,11 @@ export class Camera {
     const tall = scale(this.forward, this.tangent);
     const wide = scale(tall, this.aspect);
     return [
-      this.forward, add(wide, this.right), subtract(wide, this.right), add(tall, this.up), subtract(tall, this.up),
+      this.forward,
+      add(wide, this.right),
+      subtract(wide, this.right),
+      add(tall, this.up),
+      subtract(tall, this.up),
     ];
   }
 
@@ -37,8 +41,10 @@ export class Camera {
   viewProjection(near, far) {
     const depth = (far + near) / (far - near);
     const column = (axis) => [
-      this.right[axis] / (this.tangent * this.aspect), this.up[axis] / this.tangent,
-      this.forward[axis] * depth, this.forward[axis],
+      this.right[axis] / (this.tangent * this.aspect),
+      this.up[axis] / this.tangent,
+      this.forward[axis] * depth,
+      this.forward[axis],
     ];
     return [...column(0), ...column(1), ...column(2), 0, 0, (-2 * far * near) / (far - near), 0];
   }

@@ -22,14 +22,17 @@ export class Collision {
       for (let column = 0; column < this.side; column++) {
         const [at, next] = [row * this.side + column, (row + 1) * this.side + column];
         grid.push(row, column);
-        if (row < this.stripRows && column < this.side - 1) indices.push(next, at, next + 1, at, at + 1, next + 1);
+        if (row < this.stripRows && column < this.side - 1)
+          indices.push(next, at, next + 1, at, at + 1, next + 1);
       }
     }
     this.grid = makeBuffer(gl, gl.ARRAY_BUFFER, [Uint16Array.from(grid)]).buffer;
     this.indices = makeBuffer(gl, gl.ELEMENT_ARRAY_BUFFER, [Uint16Array.from(indices)]).buffer;
     const colors = Array.from({ length: 128 }, (_, number) => [...materialColor(number), 1]).flat();
     const data = Uint8Array.from(colors, (value) => Math.round(value * 255));
-    this.palette = resources.textures.mipmapped(Kind.collision, [{ format: RGBA8, width: 128, height: 1, data }]);
+    this.palette = resources.textures.mipmapped(Kind.collision, [
+      { format: RGBA8, width: 128, height: 1, data },
+    ]);
   }
 
   /** The components to show: all of a small terrain, and of a large one those nearest to a place. */
@@ -64,7 +67,12 @@ export class Collision {
           [Attribute.a_grid]: [this.grid, 2, gl.UNSIGNED_SHORT],
           [Attribute.a_heights]: [samples.buffer, 1, gl.SHORT, 4, 4 * row * side],
         });
-        gl.drawElements(gl.TRIANGLES, 6 * (side - 1) * Math.min(this.stripRows, side - 1 - row), gl.UNSIGNED_SHORT, 0);
+        gl.drawElements(
+          gl.TRIANGLES,
+          6 * (side - 1) * Math.min(this.stripRows, side - 1 - row),
+          gl.UNSIGNED_SHORT,
+          0,
+        );
       }
     }
   }

@@ -6,16 +6,26 @@ import { clamp } from "./terrain.js";
 const STEEPEST = Math.PI / 2 - 0.002;
 const TURN_PER_VIEW = 2.6; // radians for a drag of the canvas's height
 const KEYS = {
-  KeyW: [0, 0, 1], ArrowUp: [0, 0, 1], KeyS: [0, 0, -1], ArrowDown: [0, 0, -1],
-  KeyD: [1, 0, 0], ArrowRight: [1, 0, 0], KeyA: [-1, 0, 0], ArrowLeft: [-1, 0, 0],
-  KeyE: [0, 1, 0], KeyQ: [0, -1, 0],
+  KeyW: [0, 0, 1],
+  ArrowUp: [0, 0, 1],
+  KeyS: [0, 0, -1],
+  ArrowDown: [0, 0, -1],
+  KeyD: [1, 0, 0],
+  ArrowRight: [1, 0, 0],
+  KeyA: [-1, 0, 0],
+  ArrowLeft: [-1, 0, 0],
+  KeyE: [0, 1, 0],
+  KeyQ: [0, -1, 0],
 };
 
 function turned(direction, yaw, pitch) {
   const reach = length(direction);
   const heading = Math.atan2(direction[0], -direction[2] || 0) + yaw;
   const slope = clamp(Math.asin(clamp(direction[1] / reach, -1, 1)) + pitch, -STEEPEST, STEEPEST);
-  return scale([Math.sin(heading) * Math.cos(slope), Math.sin(slope), -Math.cos(heading) * Math.cos(slope)], reach);
+  return scale(
+    [Math.sin(heading) * Math.cos(slope), Math.sin(slope), -Math.cos(heading) * Math.cos(slope)],
+    reach,
+  );
 }
 
 export class Controls {
@@ -37,10 +47,14 @@ export class Controls {
     for (const type of ["pointerup", "pointercancel"]) {
       canvas.addEventListener(type, (event) => this.#pointers.delete(event.pointerId));
     }
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.#zoom(Math.exp(clamp(event.deltaY * (event.deltaMode ? 0.04 : 0.0012), -0.5, 0.5)));
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        this.#zoom(Math.exp(clamp(event.deltaY * (event.deltaMode ? 0.04 : 0.0012), -0.5, 0.5)));
+      },
+      { passive: false },
+    );
     canvas.addEventListener("dblclick", (event) => this.#focus(event));
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     addEventListener("keydown", (event) => this.#key(event, true));
@@ -65,7 +79,11 @@ export class Controls {
   #place(camera, target) {
     const { low, high } = this.viewer.terrain;
     const over = [0, 2].every((axis) => camera[axis] >= low[axis] && camera[axis] <= high[axis]);
-    const lift = [0, over ? Math.max(0, this.viewer.ground(camera[0], camera[2]) + this.clearance - camera[1]) : 0, 0];
+    const lift = [
+      0,
+      over ? Math.max(0, this.viewer.ground(camera[0], camera[2]) + this.clearance - camera[1]) : 0,
+      0,
+    ];
     this.viewer.set({ camera: add(camera, lift), target: this.#orbits ? target : add(target, lift) });
   }
 
@@ -147,7 +165,9 @@ export class Controls {
     this.#stepped = now;
     const { right, forward } = this.viewer.camera;
     const axes = [right, [0, 1, 0], this.#orbits ? [right[2], 0, -right[0]] : forward];
-    const moves = [...this.#held].flatMap((code) => KEYS[code].map((amount, axis) => scale(axes[axis], amount)));
+    const moves = [...this.#held].flatMap((code) =>
+      KEYS[code].map((amount, axis) => scale(axes[axis], amount)),
+    );
     this.#shift(scale(moves.reduce(add), seconds * this.#reach * (this.#fast ? 4 : 1)));
   }
 }

@@ -11,7 +11,14 @@ const BLOCK_FORMATS = {
   bc5: [17, [["EXT_texture_compression_rgtc", 0x8dbd]], []],
   bc7: [18, [["EXT_texture_compression_bptc", 0x8e8c]], [["EXT_texture_compression_bptc", 0x8e8d]]],
   // Every ETC1 block is an ETC2 block too.
-  etc1: [19, [["WEBGL_compressed_texture_etc1", 0x8d64], [ETC, 0x9274]], [[ETC, 0x9275]]],
+  etc1: [
+    19,
+    [
+      ["WEBGL_compressed_texture_etc1", 0x8d64],
+      [ETC, 0x9274],
+    ],
+    [[ETC, 0x9275]],
+  ],
   etc2_rgb: [20, [[ETC, 0x9274]], [[ETC, 0x9275]]],
   etc2_rgba: [21, [[ETC, 0x9278]], [[ETC, 0x9279]]],
   astc_4x4: [22, [[ASTC, 0x93b0]], [[ASTC, 0x93d0]]],

@@ -24,16 +24,25 @@ export class Geometry {
   finestLod(number) {
     const { store } = this;
     return Math.max(
-      store.chain(Kind.grid).first, store.chain(Kind.gridLods).first,
-      store.chain(this.terrain.heightKind, number).first, store.chain(Kind.indices, this.#indexOwner(number)).first);
+      store.chain(Kind.grid).first,
+      store.chain(Kind.gridLods).first,
+      store.chain(this.terrain.heightKind, number).first,
+      store.chain(Kind.indices, this.#indexOwner(number)).first,
+    );
   }
 
   /** A selected component's draws, as {ranges, section}. A range is {lod, first, count}, in indices. */
   draws(component) {
     const firsts = firstIndices(this.terrain, component);
-    const ranges = component.sections.map(({ lod, indexCount }, n) => ({ lod, first: firsts[n], count: indexCount }));
+    const ranges = component.sections.map(({ lod, indexCount }, n) => ({
+      lod,
+      first: firsts[n],
+      count: indexCount,
+    }));
     if (!component.whole) {
-      return component.sections.flatMap((section, n) => (section.visible ? [{ ranges: [ranges[n]], section }] : []));
+      return component.sections.flatMap((section, n) =>
+        section.visible ? [{ ranges: [ranges[n]], section }] : [],
+      );
     }
     if (!component.oneLod) return [{ ranges }];
     return [{ ranges: [{ ...ranges[0], count: ranges.reduce((sum, range) => sum + range.count, 0) }] }];
@@ -47,8 +56,11 @@ export class Geometry {
     bindAttributes(gl, {
       [Attribute.a_grid]: [resources.get(Kind.grid).buffer, 4, gl.UNSIGNED_BYTE],
       [Attribute.a_lod]: mixed && [resources.get(Kind.gridLods).buffer, 4, gl.UNSIGNED_BYTE],
-      [Attribute.a_heights]:
-        !terrain.usesHeightTextures && [resources.get(Kind.vertices, number).buffer, 2, gl.UNSIGNED_SHORT],
+      [Attribute.a_heights]: !terrain.usesHeightTextures && [
+        resources.get(Kind.vertices, number).buffer,
+        2,
+        gl.UNSIGNED_SHORT,
+      ],
     });
     const quads = (level) => terrain.lods[Math.min(level, terrain.lastLod)].section_quads;
     if (!mixed) gl.vertexAttrib4f(Attribute.a_lod, lod, quads(lod), quads(lod + 1), 0);
@@ -64,7 +76,11 @@ export class Geometry {
     }
     gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, buffer);
     const count = ranges.reduce((sum, range) => sum + range.count, 0);
-    return { mode: lines ? gl.LINES : gl.TRIANGLES, first: mixed ? 0 : ranges[0].first * stretch, count: count * stretch };
+    return {
+      mode: lines ? gl.LINES : gl.TRIANGLES,
+      first: mixed ? 0 : ranges[0].first * stretch,
+      count: count * stretch,
+    };
   }
 
   issue({ mode, first, count }) {
@@ -79,7 +95,8 @@ export class Geometry {
 
   #derive(key, pieces) {
     const { gl } = this;
-    if (!this.#derived.has(key)) this.#derived.set(key, makeBuffer(gl, gl.ELEMENT_ARRAY_BUFFER, pieces()).buffer);
+    if (!this.#derived.has(key))
+      this.#derived.set(key, makeBuffer(gl, gl.ELEMENT_ARRAY_BUFFER, pieces()).buffer);
     this.#used.add(key);
     return this.#derived.get(key);
   }

@@ -13,7 +13,10 @@ async function fetchJson(path) {
 }
 
 async function watch(viewer) {
-  const gone = { revision: viewer.terrain.revision, problem: "`cooker view` has stopped, so this page no longer updates." };
+  const gone = {
+    revision: viewer.terrain.revision,
+    problem: "`cooker view` has stopped, so this page no longer updates.",
+  };
   const { revision, problem } = await fetchJson("status.json").catch(() => gone);
   if (revision !== viewer.terrain.revision && !problem) return viewer.reload();
   if (problem !== viewer.fileProblem) {

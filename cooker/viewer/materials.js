@@ -9,7 +9,10 @@ export class Materials {
   constructor(context, terrain, resources) {
     Object.assign(this, { context, terrain, resources });
     const { record } = terrain;
-    const flags = (choices) => Object.keys(choices).filter((name) => choices[name]).map((name) => `TERRAIN_${name}`);
+    const flags = (choices) =>
+      Object.keys(choices)
+        .filter((name) => choices[name])
+        .map((name) => `TERRAIN_${name}`);
     this.geometryDefines = flags({
       HEIGHT_MIPS: terrain.usesHeightTextures && resources.heightsHalve,
       HEIGHT_SHEET: terrain.usesHeightTextures && !resources.heightsHalve,
@@ -22,21 +25,30 @@ export class Materials {
     const weights = record.material === Material.weights;
     this.farDefines = [...shared, ...flags({ FAR: record.color_texels })];
     // With no layers, a colour map serves at every distance.
-    this.nearDefines = record.material === Material.none ? this.farDefines : [...shared, ...flags({
-      WEIGHTS: weights,
-      MONOCHROME: record.material === Material.monochrome,
-      SPLATS: record.material === Material.splats,
-      ATLAS_MIPS: record.material === Material.splats && context.atlasMips,
-      DETAIL_NORMALS: weights && terrain.usesHeightTextures && resources.arrayLayers[Kind.layerNormal].length,
-      FADE: record.far_distance && record.color_texels,
-    })];
+    this.nearDefines =
+      record.material === Material.none
+        ? this.farDefines
+        : [
+            ...shared,
+            ...flags({
+              WEIGHTS: weights,
+              MONOCHROME: record.material === Material.monochrome,
+              SPLATS: record.material === Material.splats,
+              ATLAS_MIPS: record.material === Material.splats && context.atlasMips,
+              DETAIL_NORMALS:
+                weights && terrain.usesHeightTextures && resources.arrayLayers[Kind.layerNormal].length,
+              FADE: record.far_distance && record.color_texels,
+            }),
+          ];
   }
 
   /** What all passes over a component share. */
   componentUniforms(number) {
     const { terrain, resources } = this;
     const heights = terrain.usesHeightTextures ? resources.get(Kind.heightTexture, number) : undefined;
-    const maps = [Kind.normals, Kind.weights, Kind.light, Kind.farColor].map((kind) => resources.get(kind, number));
+    const maps = [Kind.normals, Kind.weights, Kind.light, Kind.farColor].map((kind) =>
+      resources.get(kind, number),
+    );
     const [normals, weights, light, farColor] = maps;
     return {
       u_map_texels: [normals ?? heights, weights, light, farColor].map((map) => this.#texels(map)),
@@ -64,7 +76,9 @@ export class Materials {
     const { slots, weights } = this.#slots(number);
     if (material === Material.monochrome) return [this.#monochromePass(number, slots, weights, position)];
     if (this.terrain.usesHeightTextures) return [this.#arrayPass(slots, weights, position)];
-    return weights.map((texture, n) => this.#fourLayerPass(slots.slice(4 * n, 4 * n + 4), texture, n, position));
+    return weights.map((texture, n) =>
+      this.#fourLayerPass(slots.slice(4 * n, 4 * n + 4), texture, n, position),
+    );
   }
 
   /** A layer's u and v under the camera, brought within half a repeat of 0, and its uv_scale. */
@@ -78,10 +92,12 @@ export class Materials {
   /** Four slots for each weight texture. An empty slot has no weight, and borrows a layer that is there. */
   #slots(number) {
     const { slots: stored, weight_textures: count, last_layer: present } = this.terrain.components[number];
-    const slots = stored.slice(0, 4 * Math.max(1, count)).map((layer) => (layer === NONE ? Math.max(0, present) : layer));
+    const slots = stored
+      .slice(0, 4 * Math.max(1, count))
+      .map((layer) => (layer === NONE ? Math.max(0, present) : layer));
     const weights = count
       ? Array.from({ length: count }, (_, index) => this.resources.get(Kind.weights, number, index))
-      : [this.resources.fullWeights[Math.max(0, slots.indexOf(present))]];
+      : [this.resources.fullWeights[Math.max(0, stored.indexOf(present))]];
     return { slots, weights };
   }
 
@@ -102,7 +118,10 @@ export class Materials {
       u_layer_colors: resources.array(Kind.layerColor),
       u_layer_normals: resources.array(Kind.layerNormal),
       u_layer_uv: layers.flatMap((layer) => this.#layerUv(layer, position)),
-      u_layer_slices: layers.flatMap((layer) => [layer, resources.arrayLayers[Kind.layerNormal].indexOf(layer)]),
+      u_layer_slices: layers.flatMap((layer) => [
+        layer,
+        resources.arrayLayers[Kind.layerNormal].indexOf(layer),
+      ]),
     };
     return { uniforms, layers };
   }
@@ -122,7 +141,11 @@ export class Materials {
     const { tiles, splats } = this.terrain;
     const base = this.#splatColor(tiles.base_layer[place], position);
     // A base reads no alpha, but its sampler must still name a texture.
-    Object.assign(base.uniforms, { u_alpha_cell: [0, 0, 0, 0], u_alpha_texels: 2, u_alpha_atlas: base.uniforms.u_color_atlas });
+    Object.assign(base.uniforms, {
+      u_alpha_cell: [0, 0, 0, 0],
+      u_alpha_texels: 2,
+      u_alpha_atlas: base.uniforms.u_color_atlas,
+    });
     const passes = [base];
     for (let n = tiles.first_splat[place]; passes.length <= tiles.splat_count[place]; n++) {
       const pass = this.#splatColor(splats.layer[n], position);
@@ -145,7 +168,12 @@ export class Materials {
 
   #splatColor(layer, position) {
     const { rectangle, page, tint } = this.terrain.layers[layer];
-    const { texture, columns, cell_texels: cell, last_clean_mip: lastClean } = this.#page(Kind.colorAtlas, page);
+    const {
+      texture,
+      columns,
+      cell_texels: cell,
+      last_clean_mip: lastClean,
+    } = this.#page(Kind.colorAtlas, page);
     const dropped = Math.log2((columns * cell) / texture.width);
     const uniforms = {
       u_color_atlas: texture,

@@ -4,10 +4,22 @@ import { COMPONENT_BOUNDS, LOD_COLORS, SECTION_BOUNDS, materialColor } from "./p
 import { availableViews, homeCamera } from "./settings.js";
 import { Material } from "./terrain.js";
 
-const VIEW_NAMES = { shaded: "Shaded", lod: "LOD colours", layer: "Layer weight", light: "Baked light", collision: "Collision" };
+const VIEW_NAMES = {
+  shaded: "Shaded",
+  lod: "LOD colours",
+  layer: "Layer weight",
+  light: "Baked light",
+  collision: "Collision",
+};
 const HINTS = {
-  orbit: ["Drag to orbit, right-drag to pan, scroll to zoom. Double-click a place to go there.", "Drag to orbit. Two fingers pan and zoom."],
-  fly: ["Drag to look. W A S D move, Q and E sink and rise, Shift hurries.", "Drag to look. Spread two fingers to fly ahead."],
+  orbit: [
+    "Drag to orbit, right-drag to pan, scroll to zoom. Double-click a place to go there.",
+    "Drag to orbit. Two fingers pan and zoom.",
+  ],
+  fly: [
+    "Drag to look. W A S D move, Q and E sink and rise, Shift hurries.",
+    "Drag to look. Spread two fingers to fly ahead.",
+  ],
 };
 
 const element = (id) => document.getElementById(id);
@@ -40,7 +52,9 @@ export class Panel {
     document.title = `${terrain.name} · ${terrain.platform}`;
     element("name").textContent = terrain.name;
     element("platform").textContent = terrain.platform;
-    element("size").textContent = terrain.sectionCounts.map((sections) => sections * record.section_quads + 1).join("×");
+    element("size").textContent = terrain.sectionCounts
+      .map((sections) => sections * record.section_quads + 1)
+      .join("×");
     const material = record.material ? Object.keys(Material)[record.material] : "no layers";
     element("facts").textContent = `${material}, WebGL ${viewer.context.webgl2 ? 2 : 1}`;
     const choices = {
@@ -101,21 +115,35 @@ export class Panel {
     const formats = new Set(terrain.batches.map((batch) => batch.format).filter(Boolean));
     const lacking = [...formats].filter((format) => !context.formats.takes(format));
     return [
-      lacking.length && `Without ${lacking.join(" or ")} here, those textures are shown decoded, and take more memory.`,
-      terrain.record.material === Material.splats && !context.atlasMips && "Atlases go without mips in this browser.",
+      lacking.length &&
+        `Without ${lacking.join(" or ")} here, those textures are shown decoded, and take more memory.`,
+      terrain.record.material === Material.splats &&
+        !context.atlasMips &&
+        "Atlases go without mips in this browser.",
       streamer.streamsNearOnly && "The finest levels are loaded only near the camera.",
     ].filter(Boolean);
   }
 
   #legendEntries(counts) {
     const { terrain, settings } = this.viewer;
-    const entries = {
-      lod: (counts?.sectionsPerLod ?? []).flatMap((sections, lod) =>
-        (sections ? [[LOD_COLORS[lod], `LOD ${lod}: ${count(sections)}`]] : [])),
-      light: [[[0.98, 0.94, 0.86], "sun"], [[0.3, 0.42, 0.66], "shadow"], [[0.08, 0.1, 0.16], "occluded"]],
-      layer: [[[1, 0.85, 0.3], "full weight"], [[0, 0.3, 0.42], "none"]],
-      collision: terrain.physical_materials.map((name, number) => [materialColor(number), name]),
-    }[settings.view] ?? [];
-    return settings.bounds ? [...entries, [COMPONENT_BOUNDS, "component"], [SECTION_BOUNDS, "section"]] : entries;
+    const entries =
+      {
+        lod: (counts?.sectionsPerLod ?? []).flatMap((sections, lod) =>
+          sections ? [[LOD_COLORS[lod], `LOD ${lod}: ${count(sections)}`]] : [],
+        ),
+        light: [
+          [[0.98, 0.94, 0.86], "sun"],
+          [[0.3, 0.42, 0.66], "shadow"],
+          [[0.08, 0.1, 0.16], "occluded"],
+        ],
+        layer: [
+          [[1, 0.85, 0.3], "full weight"],
+          [[0, 0.3, 0.42], "none"],
+        ],
+        collision: terrain.physical_materials.map((name, number) => [materialColor(number), name]),
+      }[settings.view] ?? [];
+    return settings.bounds
+      ? [...entries, [COMPONENT_BOUNDS, "component"], [SECTION_BOUNDS, "section"]]
+      : entries;
   }
 }

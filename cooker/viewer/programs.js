@@ -4,8 +4,12 @@ export const Attribute = Object.freeze({ a_grid: 0, a_lod: 1, a_heights: 2, a_pl
 
 function setterFor(gl, type) {
   return {
-    [gl.FLOAT]: gl.uniform1fv, [gl.FLOAT_VEC2]: gl.uniform2fv, [gl.FLOAT_VEC3]: gl.uniform3fv,
-    [gl.FLOAT_VEC4]: gl.uniform4fv, [gl.INT]: gl.uniform1iv, [gl.INT_VEC2]: gl.uniform2iv,
+    [gl.FLOAT]: gl.uniform1fv,
+    [gl.FLOAT_VEC2]: gl.uniform2fv,
+    [gl.FLOAT_VEC3]: gl.uniform3fv,
+    [gl.FLOAT_VEC4]: gl.uniform4fv,
+    [gl.INT]: gl.uniform1iv,
+    [gl.INT_VEC2]: gl.uniform2iv,
     [gl.INT_VEC4]: gl.uniform4iv,
     [gl.FLOAT_MAT4]: (location, value) => gl.uniformMatrix4fv(location, false, value),
   }[type];
@@ -17,17 +21,24 @@ class Program {
   constructor(gl, vertexSource, fragmentSource) {
     this.gl = gl;
     this.object = gl.createProgram();
-    const shaders = [[gl.VERTEX_SHADER, vertexSource], [gl.FRAGMENT_SHADER, fragmentSource]].map(([type, source]) => {
+    const shaders = [
+      [gl.VERTEX_SHADER, vertexSource],
+      [gl.FRAGMENT_SHADER, fragmentSource],
+    ].map(([type, source]) => {
       const shader = gl.createShader(type);
       gl.shaderSource(shader, source);
       gl.compileShader(shader);
       gl.attachShader(this.object, shader);
       return shader;
     });
-    for (const [name, location] of Object.entries(Attribute)) gl.bindAttribLocation(this.object, location, name);
+    for (const [name, location] of Object.entries(Attribute))
+      gl.bindAttribLocation(this.object, location, name);
     gl.linkProgram(this.object);
     if (!gl.getProgramParameter(this.object, gl.LINK_STATUS)) {
-      const logs = [...shaders.map((shader) => gl.getShaderInfoLog(shader)), gl.getProgramInfoLog(this.object)];
+      const logs = [
+        ...shaders.map((shader) => gl.getShaderInfoLog(shader)),
+        gl.getProgramInfoLog(this.object),
+      ];
       throw new Error(`A shader does not compile here: ${logs.join(" ")}`);
     }
     gl.useProgram(this.object);

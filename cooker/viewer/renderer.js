@@ -48,7 +48,8 @@ export class Renderer {
     if (settings.sky) this.atmosphere.drawSky(camera);
     setBlend(gl, "over");
     if (frame && settings.wireframe) this.#drawWireframe(frame);
-    if (frame && settings.bounds) this.bounds.draw(frame.components, camera.position, frame.uniforms.u_view_projection);
+    if (frame && settings.bounds)
+      this.bounds.draw(frame.components, camera.position, frame.uniforms.u_view_projection);
     this.geometry.endFrame();
     return counts;
   }
@@ -58,11 +59,19 @@ export class Renderer {
     const { record } = terrain;
     const [x, y, z] = camera.position;
     const altitude = y - terrain.groundHeight(this.store, x, z);
-    const outside = length(subtract(camera.position, camera.position.map(
-      (place, axis) => clamp(place, terrain.low[axis], terrain.high[axis]))));
+    const outside = length(
+      subtract(
+        camera.position,
+        camera.position.map((place, axis) => clamp(place, terrain.low[axis], terrain.high[axis])),
+      ),
+    );
     const near = Math.max(Math.min(0.1, record.cell_size[0] / 10), Math.abs(altitude) / 25, outside / 4);
-    const section = [x, z].map((place, axis) => Math.floor((place - record.origin[axis]) / terrain.sectionSize[axis]));
-    const inSection = [x, z].map((place, axis) => place - record.origin[axis] - section[axis] * terrain.sectionSize[axis]);
+    const section = [x, z].map((place, axis) =>
+      Math.floor((place - record.origin[axis]) / terrain.sectionSize[axis]),
+    );
+    const inSection = [x, z].map(
+      (place, axis) => place - record.origin[axis] - section[axis] * terrain.sectionSize[axis],
+    );
     // Only layers have weights, so their view has no far field.
     const components = this.#select(camera, altitude, settings.view === "layer" ? 0 : record.far_distance);
     const uniforms = {
@@ -100,17 +109,26 @@ export class Renderer {
   #useTerrain(frame, far) {
     const { view } = frame.settings;
     const defines = far ? this.materials.farDefines : this.materials.nearDefines;
-    const program = view === "shaded"
-      ? this.programs.use(["terrain.vert"], ["terrain.frag"], defines)
-      : this.programs.use(["terrain.vert"], ["terrain.frag", "views.frag"],
-        [...defines, "TERRAIN_NO_MAIN", `VIEW_${view.toUpperCase()}`]);
+    const program =
+      view === "shaded"
+        ? this.programs.use(["terrain.vert"], ["terrain.frag"], defines)
+        : this.programs.use(
+            ["terrain.vert"],
+            ["terrain.frag", "views.frag"],
+            [...defines, "TERRAIN_NO_MAIN", `VIEW_${view.toUpperCase()}`],
+          );
     program.set(frame.uniforms);
     return program;
   }
 
   #drawGround(frame, collided) {
     const { gl, terrain } = this;
-    const counts = { altitude: frame.altitude, triangles: 0, drawCalls: 0, sectionsPerLod: terrain.lods.map(() => 0) };
+    const counts = {
+      altitude: frame.altitude,
+      triangles: 0,
+      drawCalls: 0,
+      sectionsPerLod: terrain.lods.map(() => 0),
+    };
     const replaced = new Set(collided.filter((number) => this.resources.get(Kind.collision, number)));
     const components = frame.components.filter(({ number }) => !replaced.has(number));
     // Pushed back a little, so that lines over it win.
@@ -125,7 +143,11 @@ export class Renderer {
     const seen = frame.components.map(({ number }) => number).filter((number) => replaced.has(number));
     if (seen.length) this.collision.draw(seen, frame.position, frame.uniforms.u_view_projection);
     gl.disable(gl.POLYGON_OFFSET_FILL);
-    return { ...counts, components: components.length, farComponents: components.filter(({ far }) => far).length };
+    return {
+      ...counts,
+      components: components.length,
+      farComponents: components.filter(({ far }) => far).length,
+    };
   }
 
   #drawComponent(frame, program, component, counts) {
@@ -137,7 +159,9 @@ export class Renderer {
       for (const pass of far ? [{ uniforms: {} }] : this.materials.passes(number, section, position)) {
         program.set(pass.uniforms);
         if (settings.view === "layer") {
-          program.set({ u_chosen_slots: Array.from({ length: 16 }, (_, n) => Number(pass.layers[n] === settings.layer)) });
+          program.set({
+            u_chosen_slots: Array.from({ length: 16 }, (_, n) => Number(pass.layers[n] === settings.layer)),
+          });
         }
         setBlend(this.gl, pass.blend);
         this.geometry.issue(call);
@@ -145,12 +169,16 @@ export class Renderer {
         counts.triangles += call.count / 3;
       }
     }
-    for (const { lod, visible, indexCount } of sections) counts.sectionsPerLod[lod] += Number(whole ? indexCount > 0 : visible);
+    for (const { lod, visible, indexCount } of sections)
+      counts.sectionsPerLod[lod] += Number(whole ? indexCount > 0 : visible);
   }
 
   #drawWireframe(frame) {
     const program = this.programs.use(
-      ["terrain.vert"], ["portable_frag.glsl", "lines.frag"], this.materials.geometryDefines);
+      ["terrain.vert"],
+      ["portable_frag.glsl", "lines.frag"],
+      this.materials.geometryDefines,
+    );
     program.set({ ...frame.uniforms, u_line_color: [0.005, 0.01, 0.02, 0.24] });
     for (const component of frame.components) {
       program.set(this.#placement(frame, component.number));

@@ -58,11 +58,17 @@ export class Resources {
     const { gl } = this;
     const levels = chain.usable;
     if (BUFFER_KINDS.includes(chain.kind)) {
-      return makeBuffer(gl, gl.ARRAY_BUFFER, levels.reverse().map((level) => level.data));
+      return makeBuffer(
+        gl,
+        gl.ARRAY_BUFFER,
+        levels.reverse().map((level) => level.data),
+      );
     }
     if (chain.kind === Kind.indices) {
       const lods = [];
-      levels.forEach(({ data }, n) => (lods[chain.first + n] = makeBuffer(gl, gl.ELEMENT_ARRAY_BUFFER, [data])));
+      levels.forEach(
+        ({ data }, n) => (lods[chain.first + n] = makeBuffer(gl, gl.ELEMENT_ARRAY_BUFFER, [data])),
+      );
       const made = lods.filter(Boolean);
       const bytes = made.reduce((sum, buffer) => sum + buffer.bytes, 0);
       return { lods, bytes, buffers: made.map((buffer) => buffer.buffer) };
@@ -73,7 +79,9 @@ export class Resources {
       return { ...this.textures.mipmapped(chain.kind, levels), buffer, buffers: [buffer] };
     }
     if (chain.kind !== Kind.heightTexture) return this.textures.mipmapped(chain.kind, levels);
-    const texture = this.heightsHalve ? this.textures.mipmapped(chain.kind, levels) : this.textures.heightSheet(levels);
+    const texture = this.heightsHalve
+      ? this.textures.mipmapped(chain.kind, levels)
+      : this.textures.heightSheet(levels);
     const table = new Int32Array(32);
     levels.forEach((_, n) => {
       const place = this.heightsHalve ? [0, 0, n] : [...texture.places[n], 0];

@@ -10,7 +10,8 @@ function squaredGaps(edges, at) {
 function inView(terrain, planes, position, x, z, low, high) {
   const [across, down] = terrain.edges;
   for (const [nx, ny, nz] of planes) {
-    const reach = (across[nx > 0 ? x + 1 : x] - position[0]) * nx + ((ny > 0 ? high : low) - position[1]) * ny;
+    const reach =
+      (across[nx > 0 ? x + 1 : x] - position[0]) * nx + ((ny > 0 ? high : low) - position[1]) * ny;
     if (reach + (down[nz > 0 ? z + 1 : z] - position[2]) * nz < 0) return false;
   }
   return true;
@@ -23,7 +24,10 @@ function inView(terrain, planes, position, x, z, low, high) {
 export function select(terrain, camera, altitude, finestLod, farDistance) {
   const { sections: side, sectionTables, lastLod } = terrain;
   const { planes, position } = camera;
-  const [gapsX, gapsZ] = [squaredGaps(terrain.edges[0], position[0]), squaredGaps(terrain.edges[1], position[2])];
+  const [gapsX, gapsZ] = [
+    squaredGaps(terrain.edges[0], position[0]),
+    squaredGaps(terrain.edges[1], position[2]),
+  ];
   const limits = terrain.lods.map((lod) => lod.morph_end * lod.morph_end);
   const selected = [];
   for (let number = 0; number < terrain.components.length; number++) {

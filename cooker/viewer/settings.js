@@ -7,7 +7,11 @@ const SAVE_MILLISECONDS = 300; // browsers limit how often the address may chang
 
 export function availableViews({ record, layers }) {
   const offered = {
-    shaded: true, lod: true, layer: layers.length, light: record.light_texels, collision: record.collision_lod !== NONE,
+    shaded: true,
+    lod: true,
+    layer: layers.length,
+    light: record.light_texels,
+    collision: record.collision_lod !== NONE,
   };
   return Object.keys(offered).filter((view) => offered[view]);
 }
@@ -51,14 +55,20 @@ export function readSettings(terrain, defaults) {
     layer: (layer) => layer in terrain.layers,
     memory: (mebibytes) => mebibytes >= 0,
   };
-  const parsers = { object: (text) => text.split(",").map(Number), boolean: (text) => text !== "0", number: Number, string: String };
+  const parsers = {
+    object: (text) => text.split(",").map(Number),
+    boolean: (text) => text !== "0",
+    number: Number,
+    string: String,
+  };
   const settings = { ...defaults };
   for (const [name, text] of new URLSearchParams(location.hash.slice(1))) {
     if (!Object.hasOwn(defaults, name)) continue;
     const value = parsers[typeof defaults[name]](text);
     if (rules[name]?.(value) ?? true) settings[name] = value;
   }
-  if (!(length(subtract(settings.camera, settings.target)) > 0)) settings.target = add(settings.camera, [0, 0, -1]);
+  if (!(length(subtract(settings.camera, settings.target)) > 0))
+    settings.target = add(settings.camera, [0, 0, -1]);
   return settings;
 }
 
@@ -67,7 +77,9 @@ let pendingSave;
 export function saveSettings(settings, defaults) {
   clearTimeout(pendingSave);
   // The camera is always kept, since its default moves with the terrain's size.
-  const kept = Object.entries(settings).filter(([name, value]) => Array.isArray(value) || value !== defaults[name]);
+  const kept = Object.entries(settings).filter(
+    ([name, value]) => Array.isArray(value) || value !== defaults[name],
+  );
   const words = kept.map(([name, value]) => [name, typeof value === "boolean" ? Number(value) : value]);
   history.replaceState(null, "", `#${String(new URLSearchParams(words)).replaceAll("%2C", ",")}`);
 }

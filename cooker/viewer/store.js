@@ -54,7 +54,10 @@ export class Store {
     const contents = [];
     let offset = 8 + words.byteLength;
     for (let at = 0; at < words.length; at += ENTRY_WORDS) {
-      const [kind, format, component, index, level, width, height, length] = words.subarray(at, at + ENTRY_WORDS);
+      const [kind, format, component, index, level, width, height, length] = words.subarray(
+        at,
+        at + ENTRY_WORDS,
+      );
       const key = Store.#key(kind, component, index);
       if (!this.#chains.has(key)) this.#chains.set(key, new Chain(kind, component, index));
       const chain = this.#chains.get(key);

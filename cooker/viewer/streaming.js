@@ -82,7 +82,8 @@ export class Streamer {
     // A chain cannot tell that its last level is still to come, so nothing finer may overtake the coarsest tier.
     const coarsestOnly = !this.drawable;
     for (const batch of this.#missing) {
-      if (this.#fetching.size >= PARALLEL_FETCHES || (coarsestOnly && batch.tier < this.terrain.lastLod)) return;
+      if (this.#fetching.size >= PARALLEL_FETCHES || (coarsestOnly && batch.tier < this.terrain.lastLod))
+        return;
       if (!this.#fetching.has(batch)) this.#fetch(batch);
     }
   }

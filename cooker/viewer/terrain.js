@@ -1,8 +1,21 @@
 // A package's tables, from terrain.json. Fields with underscores are those of docs/format.md.
 
 export const Kind = Object.freeze({
-  grid: 16, gridLods: 17, indices: 18, heightTexture: 19, vertices: 20, normals: 21, weights: 22, light: 23,
-  farColor: 24, collision: 25, layerColor: 32, layerNormal: 33, monochrome: 34, colorAtlas: 35, alphaAtlas: 36,
+  grid: 16,
+  gridLods: 17,
+  indices: 18,
+  heightTexture: 19,
+  vertices: 20,
+  normals: 21,
+  weights: 22,
+  light: 23,
+  farColor: 24,
+  collision: 25,
+  layerColor: 32,
+  layerNormal: 33,
+  monochrome: 34,
+  colorAtlas: 35,
+  alphaAtlas: 36,
 });
 export const Material = Object.freeze({ none: 0, weights: 1, monochrome: 2, splats: 3 });
 export const WHOLE_TERRAIN = 0xffffffff;
@@ -10,9 +23,15 @@ export const NONE = 255;
 
 // The field of a device that gives the finest level it loads of a kind.
 const FINEST_LEVEL_FIELDS = {
-  [Kind.grid]: "first_lod", [Kind.gridLods]: "first_lod", [Kind.indices]: "first_lod",
-  [Kind.heightTexture]: "first_lod", [Kind.vertices]: "first_lod", [Kind.normals]: "normal_mip",
-  [Kind.weights]: "paint_mip", [Kind.alphaAtlas]: "paint_mip", [Kind.light]: "light_mip",
+  [Kind.grid]: "first_lod",
+  [Kind.gridLods]: "first_lod",
+  [Kind.indices]: "first_lod",
+  [Kind.heightTexture]: "first_lod",
+  [Kind.vertices]: "first_lod",
+  [Kind.normals]: "normal_mip",
+  [Kind.weights]: "paint_mip",
+  [Kind.alphaAtlas]: "paint_mip",
+  [Kind.light]: "light_mip",
   [Kind.farColor]: "color_mip",
 };
 
@@ -35,9 +54,13 @@ export class Terrain {
     this.sectionCounts = record.components.map((count) => count * record.sections);
     this.sectionSize = record.cell_size.map((cell) => record.section_quads * cell);
     this.edges = this.sectionCounts.map((count, axis) =>
-      Float64Array.from({ length: count + 1 }, (_, n) => record.origin[axis] + n * this.sectionSize[axis]));
+      Float64Array.from({ length: count + 1 }, (_, n) => record.origin[axis] + n * this.sectionSize[axis]),
+    );
     const finest = sectionTables[record.first_lod];
-    this.valueSpan = [finest.low.reduce((a, b) => Math.min(a, b)), finest.high.reduce((a, b) => Math.max(a, b))];
+    this.valueSpan = [
+      finest.low.reduce((a, b) => Math.min(a, b)),
+      finest.high.reduce((a, b) => Math.max(a, b)),
+    ];
     this.low = [this.edges[0][0], this.metres(this.valueSpan[0]), this.edges[1][0]];
     this.high = [this.edges[0].at(-1), this.metres(this.valueSpan[1]), this.edges[1].at(-1)];
     this.span = Math.hypot(...this.high.map((high, axis) => high - this.low[axis]));
@@ -69,7 +92,11 @@ export class Terrain {
       const whole = Math.min(Math.floor(at), count - 1);
       const inside = whole % side;
       // A component's image repeats the border of each section before this one.
-      return { component: Math.floor(whole / side), vertex: inside + Math.floor(inside / quads), along: at - whole };
+      return {
+        component: Math.floor(whole / side),
+        vertex: inside + Math.floor(inside / quads),
+        along: at - whole,
+      };
     });
     return { component: down.component * this.record.components[0] + across.component, across, down };
   }
@@ -84,8 +111,10 @@ export class Terrain {
       return this.usesHeightTextures ? data[at] * 256 + data[at + 1] : data[at] + data[at + 1] * 256;
     };
     const [first, last] = [value(0, 0), value(1, 1)];
-    const [major, minor, middle] = across.along >= down.along
-      ? [across.along, down.along, value(1, 0)] : [down.along, across.along, value(0, 1)];
+    const [major, minor, middle] =
+      across.along >= down.along
+        ? [across.along, down.along, value(1, 0)]
+        : [down.along, across.along, value(0, 1)];
     return this.metres(first + major * (middle - first) + minor * (last - middle));
   }
 }

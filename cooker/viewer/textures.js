@@ -18,8 +18,10 @@ export class TextureMaker {
     const { gl, anisotropy } = this;
     const object = gl.createTexture();
     const wrap = REPEATING_KINDS.includes(kind) ? gl.REPEAT : gl.CLAMP_TO_EDGE;
-    const filters = kind === Kind.collision
-      ? [gl.NEAREST, gl.NEAREST] : [levelCount > 1 ? gl.LINEAR_MIPMAP_LINEAR : gl.LINEAR, gl.LINEAR];
+    const filters =
+      kind === Kind.collision
+        ? [gl.NEAREST, gl.NEAREST]
+        : [levelCount > 1 ? gl.LINEAR_MIPMAP_LINEAR : gl.LINEAR, gl.LINEAR];
     gl.bindTexture(target, object);
     gl.texParameteri(target, gl.TEXTURE_WRAP_S, wrap);
     gl.texParameteri(target, gl.TEXTURE_WRAP_T, wrap);
@@ -36,7 +38,9 @@ export class TextureMaker {
 
   /** Without the mips that are too large for this GPU. */
   #fitting(levels) {
-    return levels.filter(({ width, height }) => levels.length === 1 || Math.max(width, height) <= this.largestTexture);
+    return levels.filter(
+      ({ width, height }) => levels.length === 1 || Math.max(width, height) <= this.largestTexture,
+    );
   }
 
   /** `chain` holds the levels, finest first. */
@@ -47,7 +51,8 @@ export class TextureMaker {
     const object = this.#begin(gl.TEXTURE_2D, kind, levels.length);
     const { internal, pixels } = this.formats.describe(levels[0].format, COLOR_KINDS.includes(kind));
     levels.forEach(({ width, height, data }, mip) => {
-      if (pixels) gl.texImage2D(gl.TEXTURE_2D, mip, internal, width, height, 0, pixels, gl.UNSIGNED_BYTE, data);
+      if (pixels)
+        gl.texImage2D(gl.TEXTURE_2D, mip, internal, width, height, 0, pixels, gl.UNSIGNED_BYTE, data);
       else gl.compressedTexImage2D(gl.TEXTURE_2D, mip, internal, width, height, 0, data);
     });
     return { object, target: gl.TEXTURE_2D, bytes: byteCount(levels), width: levels[0].width };
@@ -62,10 +67,13 @@ export class TextureMaker {
     const object = this.#begin(target, kind, fitting[0].length);
     const { internal, pixels } = this.formats.describe(top.format, COLOR_KINDS.includes(kind));
     gl.texStorage3D(target, fitting[0].length, internal, top.width, top.height, slices.length);
-    fitting.forEach((levels, slice) => levels.forEach(({ width, height, data }, mip) => {
-      if (pixels) gl.texSubImage3D(target, mip, 0, 0, slice, width, height, 1, pixels, gl.UNSIGNED_BYTE, data);
-      else gl.compressedTexSubImage3D(target, mip, 0, 0, slice, width, height, 1, internal, data);
-    }));
+    fitting.forEach((levels, slice) =>
+      levels.forEach(({ width, height, data }, mip) => {
+        if (pixels)
+          gl.texSubImage3D(target, mip, 0, 0, slice, width, height, 1, pixels, gl.UNSIGNED_BYTE, data);
+        else gl.compressedTexSubImage3D(target, mip, 0, 0, slice, width, height, 1, internal, data);
+      }),
+    );
     return { object, target, bytes: byteCount(fitting.flat()), width: top.width };
   }
 
@@ -82,8 +90,18 @@ export class TextureMaker {
     const [width, height] = [finest.width + (others[0]?.width ?? 0), Math.max(finest.height, columnHeight)];
     const object = this.#begin(gl.TEXTURE_2D, Kind.heightTexture, 1);
     gl.texStorage2D(gl.TEXTURE_2D, 1, gl.RGBA8, width, height);
-    levels.forEach((level, n) => gl.texSubImage2D(
-      gl.TEXTURE_2D, 0, ...places[n], level.width, level.height, gl.RGBA, gl.UNSIGNED_BYTE, level.data));
+    levels.forEach((level, n) =>
+      gl.texSubImage2D(
+        gl.TEXTURE_2D,
+        0,
+        ...places[n],
+        level.width,
+        level.height,
+        gl.RGBA,
+        gl.UNSIGNED_BYTE,
+        level.data,
+      ),
+    );
     return { object, target: gl.TEXTURE_2D, bytes: width * height * 4, width: finest.width, places };
   }
 }

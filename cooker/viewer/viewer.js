@@ -85,7 +85,8 @@ export class Viewer {
   /** Returns the components whose collision is on show. */
   #stream() {
     const { view, controls, camera, target, memory } = this.settings;
-    const collided = view === "collision" ? this.renderer.collision.nearest(controls === "orbit" ? target : camera) : [];
+    const collided =
+      view === "collision" ? this.renderer.collision.nearest(controls === "orbit" ? target : camera) : [];
     this.streamer.update(camera, memory * 2 ** 20, collided);
     return collided;
   }
@@ -94,7 +95,9 @@ export class Viewer {
   draw() {
     const { canvas, streamer } = this;
     const ratio = Math.min(devicePixelRatio, MOST_PIXEL_RATIO);
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.max(1, Math.round(side * ratio)));
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+      Math.max(1, Math.round(side * ratio)),
+    );
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const collided = this.#stream();
     this.resources.refresh();

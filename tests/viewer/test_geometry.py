@@ -130,3 +130,19 @@ def test_a_small_memory_budget_streams_around_the_camera(browser, rugged, monkey
         assert (
             preview.show(memory=0, camera=position, target=target).counts["memoryBytes"] < max(memory) * 1.5
         )
+
+
+@pytest.mark.parametrize(
+    ("platform", "settings"),
+    [
+        ("pc", ["layout.lod_count=1", "material.normal_map=bumps.png", "collision.enabled=false"]),
+        ("pc", ["platforms.pc.lod_bias=2", "platforms.pc.texture_lod_bias=3", "layout.sections=1"]),
+        ("gles2", ["layout.lod_count=2", "material.far_field=false", "collision.lod=1"]),
+    ],
+)
+def test_unusual_packages_draw_and_count(browser, tmp_path, platform, settings):
+    path = cooked(full_project(tmp_path), platform, *settings)
+    with open_package(path) as package, previewing(browser, path) as preview:
+        for position, target in seeded_cameras(package, 3):
+            assert_counts_agree(package, preview.show(camera=position, target=target), None, position, target)
+        assert preview.show(**from_above(package)).background.mean() < 0.1

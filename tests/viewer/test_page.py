@@ -143,9 +143,9 @@ def test_mouse_and_keys_orbit_and_fly(browser, level):
         preview.show()
 
         def drag(**button):
-            mouse.move(100, 200)
+            mouse.move(100, 40)
             mouse.down(**button)
-            mouse.move(130, 200)
+            mouse.move(130, 40)
             mouse.up(**button)
             return place(preview)
 
@@ -182,11 +182,14 @@ def test_the_export_works_from_a_plain_server_with_fingers(browser, level, tmp_p
 
     with running(plain), opened(browser, url, size=(200, 300)) as preview:
         assert np.array_equal(preview.show(**CAMERA).rgb, served.rgb)
+        assert not preview.page.locator("#device").is_visible()
+        preview.page.tap("#draw-calls")
+        preview.page.locator("#device").wait_for()
         screen = preview.page.context.new_cdp_session(preview.page)
 
         def swipe(*steps):
             for kind, columns in zip(("touchStart", "touchMove", "touchEnd"), (*steps, ()), strict=True):
-                points = [{"x": x, "y": 250, "id": finger} for finger, x in enumerate(columns)]
+                points = [{"x": x, "y": 60, "id": finger} for finger, x in enumerate(columns)]
                 screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
             return place(preview)
 
@@ -194,9 +197,6 @@ def test_the_export_works_from_a_plain_server_with_fingers(browser, level, tmp_p
         assert np.linalg.norm(np.subtract(*swipe((75, 125), (50, 150)))) == pytest.approx(reach / 2, rel=0.05)
         before = place(preview)[0]
         assert swipe((60,), (120,))[0][0] < before[0] - 10
-        assert not preview.page.locator("#device").is_visible()
-        preview.page.tap("#draw-calls")
-        preview.page.locator("#device").wait_for()
         asked = preview.page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
         assert preview.complaints == [] and asked and all(one.startswith(url) for one in asked)
 

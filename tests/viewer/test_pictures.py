@@ -11,7 +11,7 @@ import pytest
 from cooker import open_package
 from cooker.package.format import Kind
 from cooker.viewer.site import page_files
-from tests.support import PLATFORMS, SAMPLES, cooked, full_project, hills, swatch, write_project
+from tests.support import PLATFORMS, SAMPLES, cooked, full_project, hills, save_png, swatch, write_project
 from tests.viewer.pages import previewing
 from tests.viewer.scenes import assert_counts_agree, from_above, many_layers_project, rugged_project
 
@@ -191,16 +191,19 @@ def as_mediump(page):
     ("platform", "weaknesses"), [("android", [as_mediump]), ("gles2", [as_mediump, without_texture_lod])]
 )
 def test_a_weak_phone_shows_the_same_ground_close_up(browser, tmp_path, platform, weaknesses):
-    path = cooked(rugged_project(tmp_path, 63, components=(2, 1), roughness=1), platform)
+    project = rugged_project(tmp_path, 63, components=(2, 1), roughness=1)
+    # Sharp grain shows a coordinate that is off by a fraction of a texel.
+    save_png(tmp_path / "grass.png", np.random.default_rng(0).integers(40, 220, (128, 128), np.uint8))
+    path = cooked(project, platform)
     with open_package(path) as package:
         x, z = np.add(package.space.origin, (163.8, 56.7))
         ground = np.array([x, package.ground_height(x, z, 0), z])
     frames = []
     for weakness in (None, *weaknesses):
         with previewing(browser, path, prepare=weakness) as preview:
-            frames.append(preview.show(camera=ground + np.array([1, 4, 1]), target=ground))
+            frames.append(preview.show(camera=ground + np.array([1, 4, 1]), target=ground, fov=30))
             assert ("without mips" in preview.page.text_content("#notes")) == (
                 weakness is without_texture_lod
             )
-    assert frames[0].rgb.std(axis=(0, 1)).min() > 3
-    assert all(np.abs(frames[0].rgb - frame.rgb).max() <= 8 for frame in frames[1:])
+    assert frames[0].rgb.std(axis=(0, 1)).min() > 15
+    assert all(difference(frames[0], frame) < 2 for frame in frames[1:])
