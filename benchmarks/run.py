@@ -1,6 +1,7 @@
 """Times whole processes and prints Markdown. Linux and macOS; needs GDAL, a C compiler and libzstd."""
 
 import argparse
+import compileall
 import os
 import shutil
 import statistics
@@ -198,7 +199,7 @@ def target_rows(bench: Bench, runs: dict[int, dict[str, Run]]) -> list[tuple[str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", default="1009,4033,8129,16257", help="sides, each 126 n + 1")
+    parser.add_argument("--sizes", default="1009,4033,8129,16257", help="vertices a side")
     parser.add_argument("--rounds", type=int, default=5, help="runs of each bare case under 10,000²")
     parser.add_argument(
         "--bare-only", action="store_true", help="leave out the terrains with layers and light"
@@ -206,6 +207,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=ROOT / "build/bench", help="where terrains are kept")
     options = parser.parse_args()
     options.data.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(ROOT / "cooker", quiet=1)  # as an install does
     with tempfile.TemporaryDirectory(dir=options.data) as scratch:
         bench, runs = Bench(options.data.resolve(), Path(scratch).resolve(), options.rounds), {}
         for side in map(int, options.sizes.split(",")):

@@ -12,9 +12,6 @@ _BARE = """name = "{name}"
 [heightmap]
 file = "{file}"
 height_range = [0.0, 600.0]
-[layout]
-section_quads = 63
-sections = 2
 """
 _ENVI_HEADER = (
     "ENVI\nsamples = {0}\nlines = {0}\nbands = 1\ndata type = 12\ninterleave = bsq\nbyte order = 0\n"
