@@ -1,5 +1,6 @@
 """The `cooker` command. Each subcommand's module imports what is heavy only when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -58,6 +59,9 @@ def main() -> None:
     # Jobs bring their own threads; a pool inside each matrix product would only fight them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
+    gc.set_threshold(
+        50_000
+    )  # imports make many objects and no garbage; memory here is arrays, freed by count
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a code page need not hold every letter

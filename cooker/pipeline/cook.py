@@ -4,14 +4,15 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from cooker.findings import CookError, Finding, error
 from cooker.pipeline.cache import DEFAULT_BYTES, Cache
 from cooker.pipeline.runner import Progress, Tally
-from cooker.pipeline.terrain_cook import TerrainCook, Workshop
+from cooker.pipeline.terrain_cook import cook_terrain
+from cooker.pipeline.workshop import Workshop
 from cooker.project.discovery import find_sources, package_path, same_file_key
 from cooker.project.plan import Planning, make_plan
 from cooker.reports.summary import Report
@@ -97,19 +98,23 @@ def _run(
         wanted = [platforms] if isinstance(platforms, str) else [str(one) for one in platforms]
         plannings = [make_plan(source.path, wanted, settings) for source in sources]
         paths = [
-            {
-                target.name: package_path(output or Path(), source.subfolder, planning.plan.name, target.name)
-                for target in planning.plan.targets
-            }
-            if planning.plan
-            else {}
+            [
+                package_path(output or Path(), source.subfolder, plan.name, target.name)
+                for target in plan.targets
+            ]
+            if (plan := planning.plan)
+            else []
             for source, planning in zip(sources, plannings, strict=True)
         ]
         _refuse_clashes(plannings, paths)
     for planning, own in zip(plannings, paths, strict=True):
-        terrain = TerrainCook(planning, None if output is None else own, workshop)
-        outcome.findings += terrain.run()
-        outcome.packages += terrain.reports
+        if planning.plan is not None:
+            with planning.noting():
+                outcome.packages += cook_terrain(
+                    planning, planning.plan, [] if output is None else own, workshop
+                )
+        judged = workshop.judged(planning.findings, planning.allow)
+        outcome.findings += [replace(finding, source=str(planning.source)) for finding in judged]
         outcome.checked[str(planning.source)] = planning.platforms
         outcome.files += planning.files
         if workshop.cache is not None:
@@ -117,12 +122,12 @@ def _run(
     return outcome
 
 
-def _refuse_clashes(plannings: list[Planning], paths: list[dict[str, Path]]) -> None:
+def _refuse_clashes(plannings: list[Planning], paths: list[list[Path]]) -> None:
     """Neither of two terrains that would write one file is cooked."""
     writers: dict[str, list[tuple[Planning, Path]]] = defaultdict(list)
     for planning, own in zip(plannings, paths, strict=True):
-        for target in planning.plan.targets if planning.plan else ():
-            writers[same_file_key(own[target.name])].append((planning, own[target.name]))
+        for path in own:
+            writers[same_file_key(path)].append((planning, path))
     for rivals in (rivals for rivals in writers.values() if len(rivals) > 1):
         names = " and ".join(dict.fromkeys(str(planning.source) for planning, _ in rivals))
         for planning, path in rivals:

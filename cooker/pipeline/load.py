@@ -24,6 +24,7 @@ from cooker.terrain.layout import Space
 
 T = TypeVar("T")
 _GUESS_SAMPLES = 256
+_NEARLY_TWICE = 1.75
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,26 @@ def load_sources(plan: Plan, threads: int, findings: list[Finding]) -> Sources:
     """Adds warnings and notes to `findings`. Raises CookError with the errors of all files."""
     with ThreadPoolExecutor(threads) as pool:
         return _Loader(plan, pool, findings).load()
+
+
+def require_stated_blend(plan: Plan, sources: Sources) -> None:
+    masks = [layer.mask for layer in sources.layers if layer.mask is not None]
+    if plan.project.material.mask_blend is not None or not masks:
+        return
+    along = (np.arange(_GUESS_SAMPLES) + 0.5) / _GUESS_SAMPLES
+    total = sum(
+        mask[np.ix_(*((along * side).astype(int) for side in mask.shape))] / np.iinfo(mask.dtype).max
+        for mask in masks
+    )
+    if (typical := float(np.median(total))) >= _NEARLY_TWICE:
+        raise failure(
+            "mask-blend",
+            f"The masks mostly sum to {typical:.2f} × 255, "
+            "so the two ways to blend them give very different paint.",
+            'Under [material], set mask_blend = "alpha" if each layer is painted over those before it, '
+            'or mask_blend = "weight" if the masks are shares of a whole.',
+            plan.source,
+        )
 
 
 class _Loader:

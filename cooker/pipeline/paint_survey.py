@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cooker.findings import CookError, Finding, error, failure, note, warning
+from cooker.findings import CookError, Finding, error, note, warning
 from cooker.package.manifest import PaintFacts
 from cooker.pipeline.load import Sources
 from cooker.pipeline.paint_jobs import CoverageJob
@@ -21,7 +21,6 @@ from cooker.surface.reduction import choose_layers, unit_coverage
 from cooker.surface.weights import assign_slots, texture_counts
 from cooker.terrain.arrays import Array, Bytes, Flags
 
-_NEARLY_TWICE = 1.75
 _LISTED = 12  # overfull units that a finding spells out
 
 
@@ -50,26 +49,6 @@ class PaintSurvey:
     slots: Slots
     swatches: tuple[Swatch, ...]
     facts: PaintFacts
-
-
-def require_stated_blend(plan: Plan, sources: Sources) -> None:
-    masks = [layer.mask for layer in sources.layers if layer.mask is not None]
-    if plan.project.material.mask_blend is not None or not masks:
-        return
-    along = (np.arange(256) + 0.5) / 256
-    total = sum(
-        mask[np.ix_(*((along * side).astype(int) for side in mask.shape))] / np.iinfo(mask.dtype).max
-        for mask in masks
-    )
-    if (typical := float(np.median(total))) >= _NEARLY_TWICE:
-        raise failure(
-            "mask-blend",
-            f"The masks mostly sum to {typical:.2f} × 255, "
-            "so the two ways to blend them give very different paint.",
-            'Under [material], set mask_blend = "alpha" if each layer is painted over those before it, '
-            'or mask_blend = "weight" if the masks are shares of a whole.',
-            plan.source,
-        )
 
 
 class PaintSurveyor:

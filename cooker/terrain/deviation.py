@@ -7,7 +7,8 @@ import numpy as np
 
 from cooker.terrain.arrays import Array, Heights
 
-_BATCH_VALUES = 1 << 17  # what a processor's second-level cache holds with room to spare
+_BATCH_VALUES = 1 << 18  # smaller batches suit the processor's cache, and make threads queue for the GIL
+_RUN_QUADS = 8
 
 
 def sections_last(shared: Heights, quads: int) -> Array:
@@ -43,29 +44,37 @@ def surface(mip: Array, section_quads: int) -> Array:
 
 def _surface_rows(mip: Array, section_quads: int) -> Iterator[tuple[slice, Array]]:
     """Every sum here is a whole number under 2**24, so float32 is exact in any order of adding."""
-    vertices, count = mip.shape[0], mip.shape[2]
-    cells, weights = _triangle_weights(section_quads, vertices - 1)
-    flat = mip.reshape(vertices * vertices, count)
-    row_pairs = np.lib.stride_tricks.sliding_window_view(flat, 2 * vertices, axis=0)[::vertices].swapaxes(
-        1, 2
-    )
-    step = max(1, _BATCH_VALUES // ((section_quads + 1) * count))
-    for start in range(0, section_quads + 1, step):
+    side, count = section_quads + 1, mip.shape[2]
+    vertices, weights = _triangle_weights(section_quads, mip.shape[0] - 1)
+    flat = mip.reshape(-1, count)
+    step = max(1, _BATCH_VALUES // (side * count))
+    for start in range(0, side, step):
         rows = slice(start, start + step)
-        yield rows, weights[rows] @ row_pairs[cells[rows]]
+        heights = weights[rows] @ flat.take(vertices[rows], axis=0)
+        yield rows, heights.reshape(len(heights), -1, count)[:, :side]
 
 
 @cache
 def _triangle_weights(section_quads: int, quads: int) -> tuple[Array, Array]:
-    """For each full-resolution row: its row of quads, and its weights on the two rows of vertices."""
+    """For each run of a full-resolution row: the mip's vertices under it, and each vertex's weights on them.
+
+    The shapes are [rows, runs, k] and [rows, runs, run length, k]. Short runs keep the matrices dense.
+    """
     fine = np.arange(section_quads + 1)
     cells = np.minimum(fine * quads // section_quads, quads - 1)
     along = fine * quads - cells * section_quads
+    runs = max(1, (quads + 1) // _RUN_QUADS)
+    length = -(-len(fine) // runs)
+    run, place = np.divmod(fine, length)
+    firsts = cells[::length]
+    column = cells - firsts[run]
     z, x = fine[:, None], fine[None, :]
     nearer, further = np.minimum(along[z], along[x]), np.maximum(along[z], along[x])
-    weights = np.zeros((section_quads + 1, section_quads + 1, 2, quads + 1), np.float32)
-    weights[z, x, 0, cells[x]] = section_quads - further
-    weights[z, x, 0, cells[x] + 1] = along[x] - nearer
-    weights[z, x, 1, cells[x]] = along[z] - nearer
-    weights[z, x, 1, cells[x] + 1] = nearer
-    return cells, weights.reshape(section_quads + 1, section_quads + 1, -1)
+    weights = np.zeros((len(fine), len(firsts), length, 2, column.max() + 2), np.float32)
+    weights[z, run, place, 0, column] = section_quads - further
+    weights[z, run, place, 0, column + 1] = along[x] - nearer
+    weights[z, run, place, 1, column] = along[z] - nearer
+    weights[z, run, place, 1, column + 1] = nearer
+    columns = np.minimum(firsts[:, None, None] + np.arange(weights.shape[-1]), quads)
+    vertices = (cells[:, None, None, None] + np.arange(2)[:, None]) * (quads + 1) + columns
+    return vertices.reshape(len(fine), len(firsts), -1), weights.reshape(*weights.shape[:3], -1)

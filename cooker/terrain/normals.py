@@ -4,7 +4,7 @@ import numpy as np
 
 from cooker.terrain.arrays import Array, Bytes, Heights
 
-_BAND_VALUES = 1 << 16
+_BAND_VALUES = 1 << 17
 
 
 def compute_normals(heights: Heights, spacing: tuple[float, float], height_scale: float) -> Bytes:
