@@ -1,12 +1,12 @@
 """Packing arrays into compressed chunks, a batch of components at a time."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cooker.package import filters
+from cooker.package.filters import crc32
 from cooker.package.format import BLOCKS, RECORD, TABLES, WHOLE_TERRAIN, Filter, Format, Kind
 from cooker.terrain.arrays import Array, Bytes
 
@@ -111,7 +111,7 @@ class Packer:
             ordered = levels[::-1] if kind == Kind.VERTICES else levels
             records["filter"], stored = _encode(pixel_format, ordered, size)
             records["stored_bytes"] = [len(chunk) for chunk in stored]
-            records["crc"] = [zlib.crc32(chunk) for chunk in stored]
+            records["crc"] = [crc32(chunk) for chunk in stored]
         self._batches.append((records, stored))
 
     def finish(self) -> Chunks:

@@ -1,8 +1,9 @@
-"""Reversible filters and zstd: between a chunk's bytes as used and as stored."""
+"""Reversible filters, zstd and the checksum: between a chunk's bytes as used and as stored."""
 
 import threading
 from collections.abc import Iterable, Sequence
 
+import imagecodecs
 import numpy as np
 import zstandard
 
@@ -11,6 +12,11 @@ from cooker.terrain.arrays import Array, Bytes
 
 _LEVEL = 1  # level 9 gains 2% at most on predicted heights
 _codecs = threading.local()  # a zstd context serves one thread at a time
+
+
+def crc32(data: bytes | memoryview, start: int = 0) -> int:
+    """zlib's CRC-32, from libdeflate, which is several times as fast."""
+    return int(imagecodecs.deflate_crc32(data, start))
 
 
 def _compressor() -> zstandard.ZstdCompressor:

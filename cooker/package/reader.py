@@ -2,7 +2,6 @@
 
 import os
 import threading
-import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,6 +14,7 @@ from cooker.findings import failure
 from cooker.package import filters
 from cooker.package.component import Component
 from cooker.package.contents import Contents, damaged, kind_name
+from cooker.package.filters import crc32
 from cooker.package.format import BLOCKS, HEADER, MAGIC, RECORD, VERSION, WHOLE_TERRAIN, Filter, Format, Kind
 from cooker.package.manifest import Manifest
 from cooker.package.structure import check_structure
@@ -49,7 +49,7 @@ class Package(Contents):
         self.header = _read_header(path, file, self.file_bytes)
         text = file.read(int(self.header["manifest_bytes"]))
         table = file.read(int(self.header["record_count"]) * RECORD.itemsize)
-        if zlib.crc32(text) != self.header["manifest_crc"] or zlib.crc32(table) != self.header["table_crc"]:
+        if crc32(text) != self.header["manifest_crc"] or crc32(table) != self.header["table_crc"]:
             raise damaged(path, "the checksum of its manifest or table is wrong")
         try:
             manifest = msgspec.json.decode(text, type=Manifest)
@@ -81,7 +81,7 @@ class Package(Contents):
         with self._lock:
             self._file.seek(int(record["offset"]))
             data = self._file.read(int(record["stored_bytes"]))
-        if zlib.crc32(data) != record["crc"]:
+        if crc32(data) != record["crc"]:
             raise damaged(self.path, f"the checksum of {self.describe(record)} is wrong")
         return data
 
@@ -92,7 +92,7 @@ class Package(Contents):
         sizes, checksums = (self.records[field][order].tolist() for field in ("stored_bytes", "crc"))
         with self._lock:
             self._file.seek(int(self.records["offset"][order[0]]))
-            found = [zlib.crc32(self._file.read(size)) for size in sizes]
+            found = [crc32(self._file.read(size)) for size in sizes]
         empty = self.records[(self.records["stored_bytes"] == 0) & (self.records["crc"] != 0)]
         for record in (*self.records[order[np.not_equal(found, checksums)]], *empty):
             self.stored(record)
@@ -184,7 +184,7 @@ def _read_header(path: str, file: BinaryIO, file_bytes: int) -> np.void:
         raise failure(
             "package-version", message, "Install a newer cooker, or cook it again with this one.", path
         )
-    if zlib.crc32(data[:-4]) != header["header_crc"] or header["version"] == 0:
+    if crc32(data[:-4]) != header["header_crc"] or header["version"] == 0:
         raise damaged(path, "the checksum of its header is wrong")
     if header["file_bytes"] != file_bytes:
         raise damaged(path, f"it is {file_bytes:,} bytes long, and should be {int(header['file_bytes']):,}")

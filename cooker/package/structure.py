@@ -247,7 +247,7 @@ class _Checker:
             records = contents.records_of(kind)
             self.require(np.maximum(records["width"], records["height"]) <= MAX_TEXTURE_SIDE, what)
             self.require((records["height"] > 0) & (records["component"] == WHOLE_TERRAIN), what)
-            self.require(np.unique(records["index"]).tolist() == list(indices), what)
+            self.require(sorted(set(records["index"].tolist())) == list(indices), what)
             top = int(contents.terrain["paint_mip"]) * (kind == Kind.ALPHA_ATLAS)
             for index in indices:
                 record = contents.find(kind, index=index, lod=top)

@@ -2,7 +2,6 @@
 
 import tempfile
 import threading
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 
 from cooker.package.chunks import Chunks, tiers
 from cooker.package.contents import sort_keys
+from cooker.package.filters import crc32
 from cooker.package.format import HEADER, MAGIC, RECORD, VERSION
 from cooker.package.manifest import Manifest
 from cooker.terrain.arrays import Array
@@ -75,9 +75,9 @@ def package_bytes(manifest: Manifest, parts: Sequence[Spooled], spool: Spool) ->
     ends = np.cumsum(sizes) + HEADER.itemsize + len(text) + len(records) * RECORD.itemsize
     records["offset"] = ends - sizes
     table = records[np.argsort(sort_keys(records))].tobytes()
-    fields = (MAGIC, VERSION, len(records), ends[-1], len(text), zlib.crc32(text), zlib.crc32(table), 0)
+    fields = (MAGIC, VERSION, len(records), ends[-1], len(text), crc32(text), crc32(table), 0)
     header = np.array(fields, HEADER)
-    header["header_crc"] = zlib.crc32(header.tobytes()[:-4])
+    header["header_crc"] = crc32(header.tobytes()[:-4])
     yield header.tobytes() + text + table
 
     runs = np.flatnonzero(np.diff(owners, prepend=-1))

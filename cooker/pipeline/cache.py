@@ -7,7 +7,6 @@ import json
 import os
 import re
 import sys
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ import numpy as np
 from cooker import atomic
 from cooker.findings import Finding, warning
 from cooker.package.chunks import Chunks
+from cooker.package.filters import crc32
 from cooker.package.format import RECORD
 from cooker.pipeline.job import JobResult
 
@@ -61,16 +61,16 @@ class Cache:
             data = memoryview(path.read_bytes())
         except OSError:
             return None
-        if data[:4] != zlib.crc32(data[4:], zlib.crc32(key)).to_bytes(4, "little"):
+        if data[:4] != crc32(data[4:], crc32(key)).to_bytes(4, "little"):
             return None
         with suppress(OSError):
             os.utime(path)  # its age is that of its last use
         return data[4:]
 
     def write(self, key: bytes, pieces: Sequence[bytes | memoryview]) -> None:
-        checksum = zlib.crc32(key)
+        checksum = crc32(key)
         for piece in pieces:
-            checksum = zlib.crc32(piece, checksum)
+            checksum = crc32(piece, checksum)
         path = self._path(key)
         try:
             for folder in (self._scratch, path.parent):

@@ -61,7 +61,7 @@ def _terrace(heightmap: Heightmap, probes: Samples, cell_metres: float) -> float
                 return step
     # 8-bit data that was stretched later has evenly spaced levels, with treads that a plain ramp lacks.
     gaps = np.diff(levels)
-    gap = float(np.median(gaps))
+    gap = float(np.sort(gaps)[len(gaps) // 2])  # np.median imports numpy.ma, which takes 10 ms
     even = len(levels) <= 256 and gap >= 8 and np.mean(np.abs(gaps - gap) <= 1.5) > 0.8
     treads = min(np.mean(probes[0] == probes[1]), np.mean(probes[0] == probes[2])) > 0.02
     # Whole metres are how wide-spaced elevation data comes, and do not show.
