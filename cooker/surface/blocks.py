@@ -1,7 +1,9 @@
 """GPU block compression, by format name."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -58,7 +60,11 @@ def encode_blocks(images: Bytes, name: str, *, srgb: bool, quick: bool = False) 
     count, height, width, _ = images.shape
     spare = [(0, 0), (0, -height % codec.block_side), (0, -width % codec.block_side), (0, 0)]
     padded = np.pad(images, spare, mode="edge")
-    encode = _etcpak(codec.encoder) if codec.encoder else _astc(codec.block_side, srgb, quick)
+    encode = (
+        _etcpak(codec.encoder)
+        if codec.encoder
+        else _astc(codec.block_side, srgb, quick, threading.get_ident())
+    )
     # `tobytes` makes the copy that etcpak's ETC calls need: they swap red and blue in their input.
     data = encode(padded.tobytes(), padded.shape[2], count * padded.shape[1])
     return np.frombuffer(data, np.uint8).reshape(count, -1)
@@ -71,7 +77,9 @@ def _etcpak(function: str) -> Callable[[bytes, int, int], bytes]:
     return encode
 
 
-def _astc(side: int, srgb: bool, quick: bool) -> Callable[[bytes, int, int], bytes]:
+@lru_cache(maxsize=16)
+def _astc(side: int, srgb: bool, quick: bool, thread: int) -> Callable[[bytes, int, int], bytes]:
+    """A context takes milliseconds to make, and serves one thread at a time."""
     import astc_encoder as astc
 
     profile = astc.ASTCProfile.LDR_SRGB if srgb else astc.ASTCProfile.LDR

@@ -29,12 +29,12 @@ def to_8_bits(pixels: Array) -> Bytes:
 
 def to_linear(encoded: Array) -> Array:
     """sRGB values of 8 or 16 bits as uint16 linear light."""
-    linear: Array = _tables()[0][to_8_bits(encoded)]
+    linear: Array = _tables()[0].take(to_8_bits(encoded))
     return linear
 
 
 def to_srgb(linear: Array) -> Bytes:
-    encoded: Bytes = _tables()[1][round_linear(linear)]
+    encoded: Bytes = _tables()[1].take(round_linear(linear))
     return encoded
 
 

@@ -6,13 +6,14 @@ the texel. Where there is none, it goes to *anchors*: each corner of a dropping 
 all units around that corner keep.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from cooker.surface.shares import Shares, Weights, round_shares
-from cooker.terrain.arrays import Array, Flags
-from cooker.terrain.layout import join_components, split_components
+from cooker.terrain.arrays import Array, Bytes, Flags
 from cooker.terrain.maps import FILTER_UNIT, border_keeping_filter, weigh_sections
 
 _FADE_TEXELS = 8
@@ -36,29 +37,56 @@ class Reduction:
         return [layer for layer in np.unique(self.anchors).tolist() if layer != _NO_ANCHOR]
 
     def apply(self, weights: Weights) -> Weights:
-        planes = weights.planes()
-        kept: Shares = dict(zip(weights.layers, planes.astype(np.float32), strict=True))
-        lost = np.zeros(planes.shape[1:], np.float32)
+        planes = dict(zip(weights.layers, weights.planes(), strict=True))
+        staying = {
+            layer: 1 - self._nearness(self._nearness(self.dropped[..., layer].T).T)
+            for layer in planes
+            if self.dropped[..., layer].any()
+        }
+        losing = np.zeros(weights.totals.shape[1:], bool)
+        for layer, stays in staying.items():
+            losing |= (stays < 1) & (planes[layer] > 0)
+        if not losing.any():
+            return weights
+        z, x = np.nonzero(losing)  # few, as a rule, so all the rest is done on lists of texels
+        around = self._blur_at(z, x, losing.shape)
+        kept: Shares = {}
         claims: Shares = {}
-        for layer, share in kept.items():
-            stays: Array | int = 1
-            if self.dropped[..., layer].any():
-                stays = 1 - self._nearness(self._nearness(self.dropped[..., layer].T).T)
-                lost += share * (1 - stays)
-                share *= stays
-            claims[layer] = (share + self._around(share) / 8) * stays
+        lost = np.zeros(len(z), np.float32)
+        for layer, plane in planes.items():
+            stays = staying[layer][z, x] if layer in staying else np.ones(1, np.float32)
+            kept[layer] = plane[z, x] * stays
+            lost += plane[z, x] - kept[layer]
+            left = (plane * staying[layer]).astype(np.uint8) if layer in staying else plane
+            claims[layer] = (kept[layer] + around(left) / 8) * stays
         for layer in self.anchor_layers():
-            pull = self._between(self._between((self.anchors == layer).T).T)
+            pull = self._between(self._between((self.anchors == layer).T).T)[z, x]
             claims[layer] = claims.get(layer, 0) + pull / 256
         lost /= sum(claims[layer] for layer in sorted(claims))
-        return round_shares({layer: kept.get(layer, 0) + lost * claim for layer, claim in claims.items()})
+        changed = round_shares({layer: kept.get(layer, 0) + lost * claim for layer, claim in claims.items()})
+        # A layer that is new here has the running total of the one before it.
+        before = np.searchsorted(weights.layers, changed.layers, side="right") - 1
+        totals = weights.totals[before]
+        totals[before < 0] = 0
+        totals[:, z, x] = changed.totals
+        return Weights(changed.layers, totals)
 
-    def _around(self, share: Array) -> Array:
+    def _blur_at(self, z: Array, x: Array, shape: tuple[int, ...]) -> Callable[[Bytes], Array]:
         """A wide blur that stays inside each section, so it brings no layer to a section that lacks it."""
         steps = self.section_steps
-        blur = border_keeping_filter(steps + 1, steps + 1, max(2, steps / 4))
-        tiles = weigh_sections(split_components(share.astype(np.uint8), steps, 1), blur)
-        return join_components(tiles, share.shape[1] // steps) / np.float32(FILTER_UNIT**2)
+        matrix = border_keeping_filter(steps + 1, steps + 1, max(2, steps / 4))
+        top, left = (
+            np.minimum(at, side - 2) // steps * steps for at, side in zip((z, x), shape, strict=True)
+        )
+        corners, section = np.unique(top * shape[1] + left, return_inverse=True)
+
+        def blur(plane: Bytes) -> Array:
+            tiles = sliding_window_view(plane, (steps + 1, steps + 1))[np.divmod(corners, shape[1])]
+            return np.asarray(
+                weigh_sections(tiles, matrix)[section, z - top, x - left] / np.float32(FILTER_UNIT**2)
+            )
+
+        return blur
 
     def _nearness(self, units: Array) -> Array:
         """Along the first axis: 1 in a marked unit and on its borders, falling to 0 outside it."""

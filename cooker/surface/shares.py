@@ -1,6 +1,7 @@
 """Shares of paint, and their rounding to weights that sum to exactly 255."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -31,14 +32,18 @@ def differences(totals: Bytes) -> Bytes:
 
 
 def round_shares(shares: Shares) -> Weights:
-    """Normalise and round. A texel's result does not depend on which absent layers are listed."""
+    """Normalise and round, using up the arrays.
+
+    A texel's result does not depend on which absent layers are listed.
+    """
     layers = sorted(shares)
-    running = np.empty((len(layers), *shares[layers[0]].shape), np.float32)
-    for place, layer in enumerate(layers):
-        # What resampling leaves of a hidden layer must not round up to a weight.
-        np.multiply(shares[layer], shares[layer] >= 0.5, out=running[place])
-        if place:
-            running[place] += running[place - 1]
-    running *= np.float32(255) / running[-1]
-    running += np.float32(0.5)
-    return Weights(layers, running.astype(np.uint8))
+    # What resampling leaves of a hidden layer must not round up to a weight.
+    counted = [np.multiply(shares[layer], shares[layer] >= 0.5, out=shares[layer]) for layer in layers]
+    for below, share in pairwise(counted):
+        share += below
+    scale = np.float32(255) / counted[-1]
+    totals = np.full((len(layers), *scale.shape), 255, np.uint8)
+    for total, running in zip(totals, counted[:-1], strict=False):
+        running *= scale
+        np.add(running, np.float32(0.5), out=total, casting="unsafe")
+    return Weights(layers, totals)

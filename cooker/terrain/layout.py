@@ -137,13 +137,6 @@ def split_components(shared: Array, quads: int, sections: int) -> Array:
     return np.ascontiguousarray(blocks.transpose(0, 2, 1, 4, 3, 5)).reshape(-1, side, side)
 
 
-def join_components(images: Array, across: int) -> Array:
-    """Images [count, n, n] of one section each, `across` a row, as a grid that holds each border once."""
-    side = images.shape[-1]
-    tiled = images.reshape(-1, across, side, side).swapaxes(1, 2).reshape(-1, across * side)
-    return np.delete(np.delete(tiled, np.s_[side::side], axis=0), np.s_[side::side], axis=1)
-
-
 def merge_sections(image: Array, sections: int) -> Array:
     """A component image [n, n, ...] with each border between its sections held once."""
     side = image.shape[0]

@@ -8,6 +8,7 @@ from cooker.terrain.arrays import Array
 from cooker.terrain.resample import Taps, tent_taps
 
 FILTER_UNIT = 256  # what the weights of a filter sum to
+_BATCH_VALUES = 1 << 18
 
 
 def default_texels(section_quads: int) -> int:
@@ -54,10 +55,14 @@ def average_quarters(images: Array) -> Array:
 
 def filter_sections(images: Array, matrix: Array) -> Array:
     """Apply `matrix` [out, in] to both axes of each section, and round."""
-    total = weigh_sections(images, matrix)
-    total += FILTER_UNIT * FILTER_UNIT // 2
-    total *= 1 / (FILTER_UNIT * FILTER_UNIT)
-    return total.astype(images.dtype)
+    side = images.shape[-1]
+    flat, step, filtered = images.reshape(-1, side, side), max(1, _BATCH_VALUES // side**2), []
+    for start in range(0, len(flat), step):
+        total = weigh_sections(flat[start : start + step], matrix)
+        total += FILTER_UNIT * FILTER_UNIT // 2
+        total *= 1 / (FILTER_UNIT * FILTER_UNIT)
+        filtered.append(total.astype(images.dtype))
+    return np.concatenate(filtered).reshape(*images.shape[:-2], *filtered[0].shape[1:])
 
 
 def weigh_sections(images: Array, matrix: Array) -> Array:
