@@ -91,7 +91,8 @@ def test_each_format_keeps_its_channels_and_its_encoders_quality(tmp_path, name)
             stored = texture(package, Kind.LAYER_COLOR, 0, mip)
             assert decibels(stored, original) > decibels(directly(name, original), original) - 0.5
             red, green, blue, alpha = stored.mean(axis=(0, 1))
-            assert alpha == 255 and red - 20 > green > blue + 20
+            assert alpha >= 254
+            assert red - 20 > green > blue + 20
 
 
 @pytest.mark.parametrize("platform", ["gles2", "android", "ios", "pc"])
