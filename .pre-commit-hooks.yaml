@@ -3,7 +3,7 @@
   description: Refuses a commit that leaves a terrain unable to cook for one of its platforms.
   entry: cooker validate
   language: python
-  # A changed mask or texture can break a project that did not change, so the hook takes folders, not files.
+  # A changed or deleted mask can break a project that did not change, so it takes folders and always runs.
+  always_run: true
   pass_filenames: false
   args: ["."]
-  files: '(?i)\.(toml|png|tiff?|exr|r8|r16|r32|raw|pgm|asc|hgt|tga|jpe?g|dds|bmp|json|prj)$'

@@ -37,9 +37,10 @@ else:
 
 def sweep(folder: Path) -> None:
     """Delete the temporary files of writers that were killed, and none of a living writer's."""
-    for path in folder.glob(f"{_PREFIX}*{_SUFFIX}"):
-        with suppress(OSError):
-            _remove_if_abandoned(path)
+    with suppress(OSError, ValueError):  # a folder that cannot be listed is reported by whatever writes to it
+        for path in folder.glob(f"{_PREFIX}*{_SUFFIX}"):
+            with suppress(OSError):
+                _remove_if_abandoned(path)
 
 
 @contextmanager
@@ -99,9 +100,13 @@ def write_new_file(target: Path, data: bytes) -> None:
         raise
 
 
-def unwritable(target: Path, problem: OSError) -> CookError:
+def unwritable(target: Path, problem: OSError | UnicodeError) -> CookError:
     in_the_way = isinstance(problem, FileExistsError | NotADirectoryError)
-    reason = "a file stands where its folder should be" if in_the_way else problem.strerror or str(problem)
+    reason = (
+        "a file stands where its folder should be"
+        if in_the_way
+        else getattr(problem, "strerror", None) or str(problem)
+    )
     return failure(
         "output-unwritable",
         f"{target} cannot be written: {reason}.",
@@ -113,8 +118,8 @@ def unwritable(target: Path, problem: OSError) -> CookError:
 def refuse_to_replace(target: Path, inputs: Iterable[Path]) -> None:
     """Raise CookError if `target` is one of a command's own inputs."""
     for source in inputs:
-        with suppress(OSError):
-            if target.samefile(source):
+        with suppress(OSError, ValueError):
+            if target.resolve().samefile(source):
                 raise failure(
                     "output-exists",
                     f"{target} is an input of this command.",

@@ -17,6 +17,7 @@ CODES = {
     "output-unwritable": "An output cannot be written.",
     "output-exists": "An output would replace a file that must not be lost.",
     "output-clash": "Two terrains or platforms would write the same file.",
+    "skipped": "A TOML file in a folder names no terrain.",
     # Settings
     "usage": "The command line is wrong.",
     "project-syntax": "A project file or profile is not valid TOML.",
@@ -81,6 +82,7 @@ CODES = {
     "farm-unavailable": "The Dask scheduler or its workers cannot be used.",
     "farm-version": "A worker has another build of the cooker.",
     "port-unavailable": "The previewer cannot listen on its port.",
+    "interrupted": "The command was stopped with Ctrl-C.",
     "out-of-memory": "The machine ran out of memory.",
 }
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cooker.cli.options import ANY_PATH, count_line, print_for_ci, terrain_options, with_bias
-from cooker.cli.output import findings_document, print_findings, print_json, say, tell
+from cooker.cli.options import ANY_PATH, count_line, terrain_options, with_bias
+from cooker.cli.output import findings_document, print_findings, print_for_ci, print_json, say, tell
 from cooker.reports.text import columns, printable
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
 
     if given["no_cache"] and given["cache_folder"]:
         raise click.UsageError("--cache and --no-cache exclude each other.")
+    if output.suffix.lower() == ".terrain":
+        raise click.BadParameter("It names the folder that packages go into, not a package.", param_hint="-o")
     if (cache_bytes := parse_size(given["cache_size"])) is None:
         raise click.BadParameter('Give a size such as "20 GiB".', param_hint="--cache-size")
     settings = with_bias(given["settings"], given["mobile_lod_bias"])
@@ -94,7 +96,7 @@ def _print(outcome: "Outcome", rendering: str, timings: bool) -> None:
 
     tally = outcome.tally
     print_findings(outcome.findings)
-    print_for_ci(outcome, rendering)
+    print_for_ci(outcome.findings, outcome.checked, rendering)
     if rendering == "json":
         document = {"packages": outcome.packages, **findings_document(outcome.findings)}
         document["cache"] = {"hits": tally.hits, "misses": tally.misses}

@@ -21,18 +21,27 @@ def _numbers(_: click.Context, parameter: click.Parameter, text: str | None) -> 
         raise click.BadParameter(
             f'"{text}" is not {parameter.metavar} in metres. Write decimals with a point.'
         )
-    return [float(number) for number in match.groups() if number is not None]
+    numbers = [float(number) for number in match.groups() if number is not None]
+    if parameter.name == "world_size":
+        one_number = re.fullmatch(r"[1-9]\d?,\d{3}|\d{3,},\d\d?", text.strip())
+    else:
+        one_number = re.fullmatch(r"[1-9],\d{3}|[1-9]\d+,0\d\d", text.strip())
+    if one_number:
+        raise click.BadParameter(
+            f'"{text}" could be one number or two. Write one with no comma, or two with a space between them.'
+        )
+    return numbers
 
 
 class _Init(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Let `--height-range -20 300` mean `--height-range -20,300`."""
+        """Let `--height-range -20 300` give the option both numbers."""
         for place in reversed(range(len(args) - 2)):
             pair = args[place + 1 : place + 3]
             if args[place] in ("--height-range", "--world-size") and all(
                 re.fullmatch(_NUMBER, word) for word in pair
             ):
-                args = [*args[: place + 1], ",".join(pair), *args[place + 3 :]]
+                args = [*args[: place + 1], " ".join(pair), *args[place + 3 :]]
         return super().parse_args(ctx, args)
 
 
@@ -60,8 +69,8 @@ def command(
 
     from cooker.atomic import write_new_file
     from cooker.pipeline.cook import validate
-    from cooker.project.loading import is_project_file, load_project
-    from cooker.project.starter import project_text, suggest_project
+    from cooker.project.loading import for_bare_heightmap, is_project_file, load_project
+    from cooker.project.starter import home_folder, project_text, suggest_project
 
     if is_project_file(heightmap) or (output is not None and not is_project_file(output)):
         raise click.UsageError("init reads a heightmap, and -o names a .toml file.")
@@ -71,13 +80,18 @@ def command(
         settings["heightmap.world_size"] = world_size if len(world_size) > 1 else world_size[0]
     if height_range is not None:
         settings["heightmap.height_range"] = [0.0, *height_range][-2:]
-    stated = load_project(heightmap, settings, []).heightmap
+    project, faults = load_project(heightmap, settings, [])
+    if faults:
+        raise CookError(*faults)
+    stated = project.heightmap
     given = {
         key: msgspec.to_builtins(getattr(stated, key)) for key in (key.split(".")[1] for key in settings)
     }
-    starter = suggest_project(heightmap, stated, given)
-    folder = next(parent for parent in heightmap.parents if "{" not in str(parent))
-    output = output or folder / f"{starter.table['name']}.toml"
+    try:
+        starter = suggest_project(heightmap, stated, given)
+    except CookError as problem:
+        raise CookError(*map(for_bare_heightmap, problem.findings)) from None
+    output = output or home_folder(heightmap) / f"{starter.table['name']}.toml"
 
     outcome = validate(heightmap, settings=starter.table)
     if any(finding.code == "layer-overflow" for finding in outcome.findings):
@@ -85,7 +99,7 @@ def command(
         outcome = validate(heightmap, settings=starter.table)
     if not outcome.ok:
         raise CookError(*(finding for finding in outcome.findings if finding.severity == "error"))
-    write_new_file(output, project_text(starter, output.parent).encode(errors="replace"))
+    write_new_file(output, project_text(starter, output.parent).encode())
     seen = {finding.code for finding in starter.findings}
     findings = [*starter.findings, *(finding for finding in outcome.findings if finding.code not in seen)]
     print_findings(findings)

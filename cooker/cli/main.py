@@ -4,13 +4,15 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 import click
 
 from cooker import __version__
-from cooker.cli.output import WANTS_JSON, findings_document, print_findings, print_json
+from cooker.cli.output import findings_document, print_findings, print_for_ci, print_json
 from cooker.findings import CookError, Finding, error
 
 # In the order of the help.
@@ -31,22 +33,47 @@ class _Cooker(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        asks_for_json = "--json" in ctx.args
-        findings: tuple[Finding, ...]
+        """However a command fails, stdout gets the document that was asked for."""
+        rendering = _rendering(ctx.args)
         try:
             return super().invoke(ctx)
         except click.UsageError as problem:
-            if asks_for_json:
-                print_json(findings_document([error("usage", problem.format_message(), "See --help.")]))
+            _render([error("usage", problem.format_message(), "See --help.")], rendering)
             raise
-        except CookError as problem:
-            findings = problem.findings
-        except MemoryError:
-            findings = (error("out-of-memory", "The machine ran out of memory.", "Free some, or lower -j."),)
+        except BrokenPipeError:
+            raise
+        except (CookError, OSError, UnicodeError, MemoryError, KeyboardInterrupt) as problem:
+            findings = _findings_of(problem)
         print_findings(findings)
-        if ctx.meta.get(WANTS_JSON):
-            print_json(findings_document(findings))
+        _render(findings, rendering)
         ctx.exit(1)
+
+
+def _rendering(words: list[str]) -> str:
+    """From the raw words, since they may not parse."""
+    stated = [after for word, after in pairwise(words) if word == "--format"]
+    stated += [word.removeprefix("--format=") for word in words if word.startswith("--format=")]
+    return "json" if "--json" in words else next(iter(stated), "text")
+
+
+def _render(findings: Sequence[Finding], rendering: str) -> None:
+    print_for_ci(findings, {}, rendering)
+    if rendering == "json":
+        print_json(findings_document(findings))
+
+
+def _findings_of(problem: BaseException) -> Sequence[Finding]:
+    if isinstance(problem, CookError):
+        return problem.findings
+    if isinstance(problem, OSError):
+        message = f"{problem.filename or 'A file or folder'} cannot be used: {problem.strerror or problem}."
+        return [error("file-unreadable", message, "Check its path and your access to it.", problem.filename)]
+    if isinstance(problem, UnicodeError):
+        message = f"A name cannot be written in the encoding that it must have: {problem}."
+        return [error("bad-value", message, "Rename the file or folder, or use a UTF-8 locale.")]
+    if isinstance(problem, MemoryError):
+        return [error("out-of-memory", "The machine ran out of memory.", "Free some, or lower -j.")]
+    return [error("interrupted", "Interrupted. No file was left half written.", "")]
 
 
 @click.group(cls=_Cooker, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -6,15 +6,24 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from cooker.cli.output import WANTS_JSON, json_option, say
+from cooker.cli.output import json_option
 
 if TYPE_CHECKING:
     from cooker.pipeline.cook import Outcome
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-# Files are checked where they are read, so that a missing one is a finding and not a usage error.
-ANY_PATH = click.Path(path_type=Path, readable=False)
+
+class _AnyPath(click.Path):
+    """Files are checked where they are read, so that a missing one is a finding and not a usage error."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":  # an unset variable, which must not stand for the current folder
+            self.fail("The path is empty.", param, ctx)
+        return Path(value)
+
+
+ANY_PATH = _AnyPath()
 
 
 def _parse_settings(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -42,12 +51,6 @@ set_option = click.option(
 )
 
 
-def _remember_format(context: click.Context, _: click.Parameter, name: str) -> str:
-    if name == "json":
-        context.meta[WANTS_JSON] = True
-    return name
-
-
 def terrain_options(command: Command) -> Command:
     """What `cook` and `validate` both take."""
     options = (
@@ -73,7 +76,6 @@ def terrain_options(command: Command) -> Command:
             "rendering",
             type=click.Choice(["text", "json", "junit", "github"]),
             default="text",
-            callback=_remember_format,
             help="What goes to stdout.",
         ),
         json_option,
@@ -93,16 +95,6 @@ def terrain_options(command: Command) -> Command:
 
 def with_bias(settings: dict[str, Any], bias: int | None) -> dict[str, Any]:
     return settings if bias is None else {**settings, "mobile_lod_bias": bias}
-
-
-def print_for_ci(outcome: "Outcome", rendering: str) -> None:
-    if rendering in ("junit", "github"):
-        from cooker.reports.annotations import github_lines, junit_xml
-
-        if rendering == "junit":
-            click.echo(junit_xml(outcome.findings, outcome.checked))
-        elif lines := github_lines(outcome.findings):
-            say(*lines)
 
 
 def count_line(outcome: "Outcome") -> str:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
@@ -10,19 +10,10 @@ import click
 from cooker.findings import Finding
 from cooker.reports.text import printable
 
-WANTS_JSON = "cooker.json"  # in the context's `meta`: a failure must still print one JSON document
 _COLORS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
 
-def _remember_json(context: click.Context, _: click.Parameter, wanted: bool) -> bool:
-    if wanted:
-        context.meta[WANTS_JSON] = True
-    return wanted
-
-
-json_option = click.option(
-    "--json", "as_json", is_flag=True, callback=_remember_json, help="Print one JSON document on stdout."
-)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
 
 
 def say(*lines: str) -> None:
@@ -62,3 +53,14 @@ def print_findings(findings: Iterable[Finding], *, err: bool = True) -> None:
                 else f"\n  fix: {printable(finding.fix)}"
             )
         click.echo(text, err=err)
+
+
+def print_for_ci(findings: Sequence[Finding], checked: dict[str, list[str]], rendering: str) -> None:
+    """JUnit XML or GitHub's annotations, if that is the rendering. `checked` has each source's platforms."""
+    if rendering in ("junit", "github"):
+        from cooker.reports.annotations import github_lines, junit_xml
+
+        if rendering == "junit":
+            click.echo(junit_xml(findings, checked))
+        elif lines := github_lines(findings):
+            say(*lines)

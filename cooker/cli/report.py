@@ -16,10 +16,13 @@ from cooker.findings import CookError, Finding
 @json_option
 def command(paths: tuple[Path, ...], html: Path | None, as_json: bool) -> None:
     """Show packages' sizes, memory, triangles and errors."""
-    from cooker.atomic import refuse_to_replace, write_file
+    from cooker.atomic import write_file
     from cooker.package.reader import open_package
     from cooker.reports.summary import report_lines, summarize
 
+    if html is not None and html.suffix.lower() not in (".html", ".htm"):
+        # As in `--html cooked/*.terrain`, where the first package would be lost.
+        raise click.BadParameter(f"{html} does not end in .html.", param_hint="--html")
     packages = []
     findings: list[Finding] = []
     with ExitStack() as stack:
@@ -34,7 +37,6 @@ def command(paths: tuple[Path, ...], html: Path | None, as_json: bool) -> None:
         if html is not None and packages:
             from cooker.reports.page import report_page
 
-            refuse_to_replace(html, paths)
             write_file(html, report_page(packages).encode())
             tell(f"Wrote {html}.")
     print_findings(findings)

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from cooker.cli.options import count_line, print_for_ci, terrain_options, with_bias
-from cooker.cli.output import findings_document, print_findings, print_json, say
+from cooker.cli.options import count_line, terrain_options, with_bias
+from cooker.cli.output import findings_document, print_findings, print_for_ci, print_json, say
 
 
 @click.command("validate")
@@ -24,7 +24,7 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], **given: Any)
     )
     rendering = "json" if given["as_json"] else given["rendering"]
     print_findings(outcome.findings)
-    print_for_ci(outcome, rendering)
+    print_for_ci(outcome.findings, outcome.checked, rendering)
     if rendering == "json":
         print_json(findings_document(outcome.findings))
     elif rendering == "text":

@@ -88,6 +88,6 @@ def _fit(gain: Array, start: Rectangle) -> Rectangle:
 
 def _best_span(values: Array) -> slice:
     """The run of at least one value with the greatest sum, with no needless value at either end."""
-    sums = np.append(0, values.cumsum())
+    sums = np.pad(values.cumsum(), (1, 0))
     stop = int((sums[1:] - np.minimum.accumulate(sums[:-1])).argmax()) + 1
     return slice(stop - 1 - int(sums[:stop][::-1].argmin()), stop)

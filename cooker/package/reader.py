@@ -172,7 +172,7 @@ class Package(Contents):
 def _read_header(path: str, file: BinaryIO, file_bytes: int) -> np.void:
     data = file.read(HEADER.itemsize)
     if not data or not MAGIC.startswith(data[: len(MAGIC)]):
-        fix = "Give a .terrain file that `cooker cook` wrote."
+        fix = "Give a .terrain file that `cooker cook` wrote; a project or a heightmap must be cooked first."
         raise failure(
             "package-damaged", f"{path} is not a terrain package, or its start is damaged.", fix, path
         )

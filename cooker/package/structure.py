@@ -174,8 +174,8 @@ class _Checker:
         self.require(components["weight_textures"] <= MAX_SLOTS // 4, what)
         tiles, splats = contents.table(Kind.TILES), contents.table(Kind.SPLATS)
         self.require(np.append(tiles["base_layer"], splats["layer"]) < len(layers), what)
-        ends = np.cumsum(np.append(0, tiles["splat_count"]), dtype=np.int64)
-        starts = np.append(tiles["first_splat"], len(splats))
+        ends = np.append(0, tiles["splat_count"].astype(np.int64)).cumsum()
+        starts = np.append(tiles["first_splat"].astype(np.int64), len(splats))
         self.require(starts == ends, "its tiles' lists of splats overlap or leave gaps")
         if contents.material != Material.SPLATS:
             channels = np.maximum(1, 4 * components["weight_textures"])

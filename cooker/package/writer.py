@@ -17,7 +17,7 @@ from cooker.package.format import HEADER, MAGIC, RECORD, VERSION
 from cooker.package.manifest import Manifest
 from cooker.terrain.arrays import Array
 
-_HELD_BYTES = 128 << 20
+_HELD_BYTES = 80 << 20
 
 
 @dataclass(frozen=True)

@@ -26,14 +26,21 @@ _ENTRY = re.compile(r"[0-9a-f]{64}\.cooked")  # nothing else in the folder is ou
 _TRIM_TO = 0.9  # of the cap, which leaves room for the next cook
 
 
+def _home() -> Path:
+    try:
+        return Path.home()
+    except RuntimeError:  # a container's user may have none; the cache is then unwritable, which is a warning
+        return Path(os.devnull)
+
+
 def default_folder() -> Path:
     if folder := os.environ.get("COOKER_CACHE"):
         return Path(folder)
     if sys.platform == "win32":
-        return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local") / "terrain-cooker"
+        return Path(os.environ.get("LOCALAPPDATA") or _home() / "AppData/Local") / "terrain-cooker"
     if sys.platform == "darwin":
-        return Path.home() / "Library/Caches/terrain-cooker"
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "terrain-cooker"
+        return _home() / "Library/Caches/terrain-cooker"
+    return Path(os.environ.get("XDG_CACHE_HOME") or _home() / ".cache") / "terrain-cooker"
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from cooker.pipeline.runner import Progress, Tally
 from cooker.pipeline.terrain_cook import cook_terrain
 from cooker.pipeline.workshop import Workshop
 from cooker.project.discovery import find_sources, package_path, same_file_key
+from cooker.project.loading import for_bare_heightmap, is_project_file
 from cooker.project.plan import Planning, make_plan
 from cooker.reports.summary import Report
 
@@ -114,6 +115,8 @@ def _run(
                     planning, planning.plan, [] if output is None else own, workshop
                 )
         judged = workshop.judged(planning.findings, planning.allow)
+        if not is_project_file(planning.source):
+            judged = list(map(for_bare_heightmap, judged))
         outcome.findings += [replace(finding, source=str(planning.source)) for finding in judged]
         outcome.checked[str(planning.source)] = planning.platforms
         outcome.files += planning.files

@@ -5,7 +5,7 @@ import pickle
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from cooker.pipeline.job import Job, JobResult
 
 _CONNECT_SECONDS = 4
 _WORKERLESS_SECONDS = 20  # long enough for a nanny to restart a worker that was killed
+_ANSWER_SECONDS = 10
 _POLL_SECONDS = 1
 
 
@@ -46,7 +47,9 @@ class Farm:
         while not (threads := self._worker_threads()):
             time.sleep(0.1)
         self.slots = min(2 * threads, 256)  # one running and one on its way, for each
-        for worker, build in client.run(build_name, on_error="return").items():
+        for worker, build in client.run(
+            build_name, on_error="return", callback_timeout=_WORKERLESS_SECONDS
+        ).items():
             if build != build_name():
                 raise self._other_build(
                     f"The worker {worker}", build if isinstance(build, str) else f"no usable cooker ({build})"
@@ -57,7 +60,7 @@ class Farm:
         return failure("farm-version", f"{who} has {build}, and this machine has {build_name()}.", fix)
 
     def _worker_threads(self) -> int:
-        threads = sum(self.client.nthreads().values())
+        threads = sum(self.client.nthreads(callback_timeout=_ANSWER_SECONDS).values())
         if threads:
             self._staffed = time.monotonic()
         elif time.monotonic() - self._staffed > _WORKERLESS_SECONDS:
@@ -79,6 +82,7 @@ class Farm:
         except (ImportError, AttributeError) as problem:
             raise self._other_build("A worker that joined late", f"no usable cooker ({problem})") from None
         except Exception as problem:
+            self.stop()
             raise _unavailable(self.address, problem) from None
         if isinstance(result, str):
             raise self._other_build("A worker that joined late", result)
@@ -93,7 +97,7 @@ class Farm:
             else:
                 self._staffed = time.monotonic()
                 return result
-        raise failure("farm-unavailable", "The cook was stopped.", "")
+        raise _unavailable(self.address, TimeoutError("it stopped answering"))
 
 
 def _unavailable(address: str, problem: Exception) -> CookError:
@@ -105,6 +109,11 @@ def _unavailable(address: str, problem: Exception) -> CookError:
         "or leave --scheduler out."
     )
     return failure("farm-unavailable", f"The Dask scheduler at {address} cannot be used: {reason}.", fix)
+
+
+def _close(client: Any) -> None:
+    with suppress(Exception):  # a scheduler that has gone silent has been reported already
+        client.close(timeout=_POLL_SECONDS)
 
 
 @contextmanager
@@ -122,6 +131,8 @@ def connect(address: str, workers: int) -> Iterator[Farm]:
         stack.enter_context(dask.config.set({f"distributed.{key}": value for key, value in limits.items()}))
         try:
             place = address
+            if address != "local":
+                distributed.comm.get_address_host_port(address)  # a client would fail late, and noisily
             if address == "local":
                 cluster = distributed.LocalCluster(
                     n_workers=workers,
@@ -133,9 +144,8 @@ def connect(address: str, workers: int) -> Iterator[Farm]:
                     silence_logs=logging.CRITICAL,
                 )
                 place = stack.enter_context(cluster)
-            client = stack.enter_context(
-                distributed.Client(place, timeout=_CONNECT_SECONDS, set_as_default=False)
-            )
+            client = distributed.Client(place, timeout=_CONNECT_SECONDS, set_as_default=False)
+            stack.callback(_close, client)
             farm = Farm(client, address)
         except CookError:
             raise

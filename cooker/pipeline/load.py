@@ -144,7 +144,7 @@ class _Loader:
         low, high = space.metres(ends).tolist()
         wide, deep = ((side - 1) * cell for side, cell in zip(plan.layout.size, plan.cell_size, strict=True))
         message = (
-            f"{plan.name} is {wide:,.6g} m × {deep:,.6g} m, "
+            f"{plan.name} is {wide:.7g} m × {deep:.7g} m, "
             f"with heights from {low:.3f} m to {high:.3f} m (a span of {high - low:.3f} m)."
         )
         self.findings.append(note("extent", message, file=plan.source))

@@ -1,7 +1,6 @@
 """From loaded sources to packages: survey, jobs, assemble, and the check before each rename."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from cooker import atomic
 from cooker.findings import CookError, Finding
 from cooker.package.reader import open_package
-from cooker.package.writer import Spool, package_bytes
+from cooker.package.writer import package_bytes
 from cooker.pipeline.assemble import Assembly, assemble
 from cooker.pipeline.load import Sources
 from cooker.pipeline.paint_survey import PaintSurveyor
@@ -32,49 +31,45 @@ class Production:
 
     planning: Planning
     plan: Plan
-    sources: Sources
     paths: list[Path]
     shop: Workshop
+    runner: Runner
     reports: list[Report] = field(default_factory=list)
     seals: list[str] = field(default_factory=list)
 
-    def run(self) -> Runner:
-        plan, shop, folder = self.plan, self.shop, self.paths[0].parent if self.paths else None
-        with closing(Spool(folder)) as spool:
-            runner = Runner(
-                spool, shop.threads, shop.tally, shop.cache, shop.executor, not self.paths, shop.progress
-            )
-            with shop.tally.stage("survey"):
-                orders = self._survey(runner)
-            try:
-                if folder is not None and orders:
-                    folder.mkdir(parents=True, exist_ok=True)
-                with shop.tally.stage("jobs"):
-                    results = run_products(plan, self.sources, orders, runner)
-                with shop.tally.stage("assemble"):
-                    assemblies = [
-                        assemble(plan, self.sources, *pair, runner)
-                        for pair in zip(orders, results, strict=True)
-                    ]
-            except OSError as problem:
-                raise atomic.unwritable(folder or Path(), problem) from None
-            targets = [order.target for order in orders]
-            with shop.tally.stage("write"), ThreadPoolExecutor(shop.threads) as pool:
-                deliveries = list(pool.map(partial(self._deliver, spool), targets, assemblies))
-        for target, (found, made) in zip(targets, deliveries, strict=True):
+    def assemble(self, sources: Sources) -> list[tuple[Target, Assembly]]:
+        plan, tally, runner = self.plan, self.shop.tally, self.runner
+        with tally.stage("survey"):
+            orders = self._survey(sources)
+        try:
+            if self.paths and orders:
+                self.paths[0].parent.mkdir(parents=True, exist_ok=True)
+            with tally.stage("jobs"):
+                results = run_products(plan, sources, orders, runner)
+            with tally.stage("assemble"):
+                return [
+                    (order.target, assemble(plan, sources, order, own, runner))
+                    for order, own in zip(orders, results, strict=True)
+                ]
+        except (OSError, UnicodeError) as problem:
+            raise atomic.unwritable(self.paths[0].parent if self.paths else Path(), problem) from None
+
+    def deliver(self, assemblies: list[tuple[Target, Assembly]]) -> None:
+        with self.shop.tally.stage("write"), ThreadPoolExecutor(self.shop.threads) as pool:
+            deliveries = list(pool.map(lambda pair: self._deliver(*pair), assemblies))
+        for (target, _), (found, made) in zip(assemblies, deliveries, strict=True):
             self.planning.findings += [
-                replace(one, platform=target.name, file=one.file or str(plan.source)) for one in found
+                replace(one, platform=target.name, file=one.file or str(self.plan.source)) for one in found
             ]
             if made is not None:
                 self.reports.append(made[0])
                 self.seals.append(made[1])
-        return runner
 
-    def _survey(self, runner: Runner) -> list[Order]:
+    def _survey(self, sources: Sources) -> list[Order]:
         """The platforms that there is more to do for."""
-        planning, plan, paints = self.planning, self.plan, {}
-        surveyor = PaintSurveyor(plan, self.sources, runner)
-        planning.findings += hole_findings(plan, self.sources)
+        planning, plan, runner, paints = self.planning, self.plan, self.runner, {}
+        surveyor = PaintSurveyor(plan, sources, runner)
+        planning.findings += hole_findings(plan, sources)
         for target in plan.targets:
             with planning.noting(target.name):
                 paints[target.name] = surveyor.survey(target, planning.findings) if target.layers else None
@@ -84,12 +79,10 @@ class Production:
             targets = [one for one in plan.targets if not self.shop.stops(planning, one)]
         shadows = None
         if targets and plan.project.lighting is not None:
-            shadows = survey_shadows(
-                plan, self.sources, targets[0].texels.light, sizes_only=runner.sizes_only
-            )
+            shadows = survey_shadows(plan, sources, targets[0].texels.light, sizes_only=runner.sizes_only)
         return [Order(target, paints[target.name], shadows) for target in targets]
 
-    def _deliver(self, spool: Spool, target: Target, assembly: Assembly) -> _Delivery:
+    def _deliver(self, target: Target, assembly: Assembly) -> _Delivery:
         check = partial(
             check_budgets, bias_key=target.bias_key, normals_follow=not target.profile.full_resolution_normals
         )
@@ -97,13 +90,13 @@ class Production:
             return check(assembly.contents(str(self.plan.source)), None), None
         path = self.paths[self.plan.targets.index(target)]
         try:
-            pieces = package_bytes(assembly.manifest, assembly.parts, spool)
+            pieces = package_bytes(assembly.manifest, assembly.parts, self.runner.spool)
             with atomic.replacing(path, pieces) as draft, open_package(draft) as package:
                 found = check(package, package.file_bytes)
                 if any(one.severity == "error" for one in self.shop.judged(found, self.planning.allow)):
                     raise CookError(*found)  # which leaves the last good package in place
                 return found, (replace(summarize(package), path=str(path)), seal(package))
-        except OSError as problem:
+        except (OSError, UnicodeError) as problem:
             return list(atomic.unwritable(path, problem).findings), None
         except CookError as problem:
             return list(problem.findings), None

@@ -1,10 +1,11 @@
 """What the cache remembers of a whole cook: enough to skip the next, or to say why it could not."""
 
 import hashlib
+import json
 import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -58,7 +59,7 @@ def _owner(array: Array) -> Array:
 
 def _remembered(cache: Cache, key: bytes, shape: type[T]) -> T | None:
     try:
-        return msgspec.json.decode(cache.read(key) or b"", type=shape)
+        return msgspec.convert(json.loads(bytes(cache.read(key) or b"")), shape)
     except ValueError:
         return None
 
@@ -87,7 +88,7 @@ def redeem(cache: Cache, key: bytes, paths: list[Path], threads: int) -> tuple[R
 
 
 def keep(cache: Cache, key: bytes, receipt: Receipt) -> None:
-    cache.write(key, [msgspec.json.encode(receipt)])
+    cache.write(key, [json.dumps(asdict(receipt)).encode()])
 
 
 def explain_misses(cache: Cache, plan: Plan, runner: Runner) -> list[Finding]:

@@ -1,10 +1,13 @@
 """One terrain's way from its plan to its packages, with the short cut for when nothing has changed."""
 
+from contextlib import closing
 from pathlib import Path
 
 from cooker import atomic
+from cooker.package.writer import Spool
 from cooker.pipeline import receipts
 from cooker.pipeline.load import load_sources, require_stated_blend
+from cooker.pipeline.runner import Runner
 from cooker.pipeline.workshop import Workshop
 from cooker.project.plan import Plan, Planning
 from cooker.reports.summary import Report
@@ -34,8 +37,13 @@ def cook_terrain(planning: Planning, plan: Plan, paths: list[Path], shop: Worksh
         Production,
     )  # the jobs take longer to import than the short cut takes
 
-    known, production = len(findings), Production(planning, plan, sources, paths, shop)
-    runner = production.run()
+    known = len(findings)
+    with closing(Spool(paths[0].parent if paths else None)) as spool:
+        runner = Runner(spool, shop.threads, shop.tally, shop.cache, shop.executor, not paths, shop.progress)
+        production = Production(planning, plan, paths, shop, runner)
+        assemblies = production.assemble(sources)
+        del sources  # sorting and checking a large package's table wants their room
+        production.deliver(assemblies)
     if shop.cache is not None:
         if key is not None and len(production.seals) == len(paths):
             receipts.keep(

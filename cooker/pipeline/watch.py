@@ -1,15 +1,19 @@
 """Cooking again whenever something that decides the result changes."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import watchfiles
+from watchfiles._rust_notify import WatchfilesRustInternalError
 
 from cooker.pipeline.cook import Outcome
-from cooker.project.discovery import find_sources, same_file_key
+from cooker.project.discovery import find_sources, same_file_key, visible_folders
 from cooker.project.loading import is_project_file
 from cooker.project.plan import make_plan
+from cooker.sources.paths import is_pattern
 
 _QUIET_MILLISECONDS = 50  # a save is over when nothing has changed for this long
 
@@ -23,25 +27,27 @@ class _Watched:
             for one in find_sources(arguments)[0]
             for file in make_plan(one.path, platforms, settings).files
         }
-        self.trees = [argument.resolve() for argument in arguments if argument.is_dir()]
-        self.files = {
-            form for file in self.named for form in (file.parent.resolve() / file.name, file.resolve())
-        }
+        self.trees = [argument.resolve() for argument in arguments if os.path.isdir(argument)]  # noqa: PTH112 (Path's can raise)
+        self.files: set[Path] = set()
+        for file in self.named:
+            with suppress(
+                OSError, ValueError, RuntimeError
+            ):  # no file can have such a path, as the cook will say
+                self.files |= {file.parent.resolve() / file.name, file.resolve()}
 
     def folders(self) -> set[Path]:
-        """For a folder that is not there yet, the nearest that is."""
-        below = (path for tree in self.trees for path in (tree, *tree.rglob("*/")))
-        visible = (path for path in below if path.is_dir() and not self._hidden(path))
-        return {*visible, *(next(one for one in file.parents if one.is_dir()) for file in self.files)}
+        """For a folder that is not there yet, the nearest that is; for tiles in folders, all below that."""
+        nearest = {file: next(one for one in file.parents if os.path.isdir(one)) for file in self.files}  # noqa: PTH112
+        trees = [*self.trees, *(home for file, home in nearest.items() if is_pattern(file.parent))]
+        return {*nearest.values(), *(folder for tree in trees for folder, _ in visible_folders(tree, []))}
 
-    def _hidden(self, path: Path) -> bool:
-        inside = (path.relative_to(tree).parts for tree in self.trees if path.is_relative_to(tree))
-        return all(any(part.startswith(".") for part in parts) for parts in inside)
+    def _in_a_tree(self, path: Path) -> bool:
+        return not path.name.startswith(".") and any(path.is_relative_to(tree) for tree in self.trees)
 
     def matters(self, change: watchfiles.Change, name: str) -> bool:
         path = Path(name)
         new_folder = change != watchfiles.Change.modified and path.is_dir()
-        if (is_project_file(path) or new_folder) and not self._hidden(path):
+        if (is_project_file(path) or new_folder) and self._in_a_tree(path):
             return True
         return any(_affects(path, file, change) for file in self.files)
 
@@ -49,8 +55,10 @@ class _Watched:
 def _affects(changed: Path, file: Path, change: watchfiles.Change) -> bool:
     if changed in file.parents:
         return change != watchfiles.Change.modified
-    if "{" in str(file):  # a tile set, which a new tile joins
-        return changed.suffix.lower() == file.suffix.lower()
+    if is_pattern(file):  # a new tile, or a new folder of them, joins the set
+        return changed.suffix.lower() == file.suffix.lower() or (
+            change == watchfiles.Change.added and changed.is_dir()
+        )
     # Also a sidecar that is new, and a file that is saved in another letter case.
     names = (file, file.with_suffix(".json"), file.with_suffix(".prj"))
     return same_file_key(changed) in map(same_file_key, names)
@@ -74,7 +82,8 @@ def watch(
                 continue
             if set(cook().files) <= watched.named:
                 idle()
-                next(filter(None, changes))
+                with suppress(WatchfilesRustInternalError):  # it cannot report a name that is not UTF-8
+                    next(filter(None, changes))
     except KeyboardInterrupt:
         return
 

@@ -1,16 +1,21 @@
 """Which terrains the command line names, and where their packages go."""
 
+import os
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from cooker.findings import CookError, Finding, error, note
 from cooker.project.loading import is_project_file, project_table
 from cooker.project.profiles import load_profile
-from cooker.project.tables import Table, nearest
+from cooker.project.schema import Project
+from cooker.project.tables import convert, nearest
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\u2028-\u202e\ud800-\udfff]|^[. ]')
+_TELLING_KEYS = ("extends", "preset", "file", "heightmap", "layout", "layers", "mobile_lod_bias")
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
 
@@ -22,64 +27,62 @@ class Source:
 
 def find_sources(arguments: list[Path]) -> tuple[list[Source], list[Finding]]:
     """Files as they are, and in each folder every project file below it. None is listed twice."""
-    found: dict[Path, Source] = {}
-    findings = []
+    found: dict[str, Source] = {}
+    findings: list[Finding] = []
     for argument in arguments:
-        if not argument.is_dir():
-            found.setdefault(argument.absolute(), Source(argument, Path()))
-            continue
-        files = [
-            path
-            for path in sorted(argument.rglob("*"))
-            if is_project_file(path)
-            and not any(part.startswith(".") for part in path.relative_to(argument).parts)
-        ]
-        terrains = [path for path in files if path.is_file() and describes_terrain(path)]
-        for path in terrains:
-            found.setdefault(path.absolute(), Source(path, path.parent.relative_to(argument)))
-        findings += [
-            note("guess", f"Skipped {path}: it names no heightmap.", file=path)
-            for path in files
-            if path not in terrains
-        ]
-        if not terrains:
-            fix = "Name a heightmap itself, or write a project with `cooker init`."
-            findings.append(
-                error(
-                    "file-missing",
-                    f"{argument} holds no project file (.toml) with a heightmap.",
-                    fix,
-                    argument,
-                )
-            )
+        sources = _terrains_in(argument, findings) if os.path.isdir(argument) else [Source(argument, Path())]  # noqa: PTH112 (Path's can raise)
+        for source in sources:
+            found.setdefault(os.path.normpath(source.path.absolute()), source)
     return list(found.values()), findings
 
 
-def describes_terrain(path: Path) -> bool:
-    """False for shared settings, profiles and other tools' files. A broken or misspelt project counts."""
-    try:
-        table = project_table(path, [])
-    except CookError:
-        # A profile extends a platform's name, which is no file.
-        return not _is_profile(path)
-    return _mentions_terrain(table)
+def visible_folders(top: Path, findings: list[Finding]) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder below `top` that is not hidden, with its files. Links are followed, to each folder once."""
+
+    def unreadable(problem: OSError) -> None:
+        message = f"The folder {problem.filename} cannot be searched: {problem.strerror}."
+        findings.append(error("file-unreadable", message, "Grant access to it.", problem.filename))
+
+    seen = set()
+    for folder, subfolders, files in os.walk(top, onerror=unreadable, followlinks=True):
+        real = os.path.realpath(folder)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and real not in seen)
+        if real not in seen:
+            yield Path(folder), sorted(name for name in files if not name.startswith("."))
+        seen.add(real)
 
 
-def _is_profile(path: Path) -> bool:
-    try:
+def _terrains_in(top: Path, findings: list[Finding]) -> list[Source]:
+    sources = []
+    for folder, names in visible_folders(top, findings):
+        for path in (folder / name for name in names if is_project_file(Path(name))):
+            if _may_be_skipped(path):
+                findings.append(note("skipped", f"Skipped {path}: it names no heightmap.", file=path))
+            else:
+                sources.append(Source(path, folder.relative_to(top)))
+    if not sources:
+        fix = "Name a heightmap itself, or write a project with `cooker init`."
+        findings.append(
+            error("file-missing", f"{top} holds no project file (.toml) with a heightmap.", fix, top)
+        )
+    return sorted(sources, key=lambda source: source.path)
+
+
+def _may_be_skipped(path: Path) -> bool:
+    """Sound shared settings, a sound profile, or another tool's file.
+
+    Whatever else it is must be reported.
+    """
+    with suppress(CookError):
         load_profile(str(path), [])
-    except CookError:
-        return False
-    return True
-
-
-def _mentions_terrain(table: Table) -> bool:
-    wanted = {"heightmap": "file", "layout": "components"}
-    return any(
-        not isinstance(inner, dict) or any(nearest(key, [wanted[name]]) for key in inner)
-        for outer, inner in table.items()
-        if (name := nearest(outer, wanted))
-    )
+        return True
+    with suppress(CookError):
+        table = project_table(path, [])
+        if not any(nearest(key, _TELLING_KEYS, cutoff=0.8) for key in table):
+            return True
+        project = convert(table, Project, path)
+        return project.heightmap.file is None and project.layout.components is None
+    return False
 
 
 def file_word(name: str) -> str:

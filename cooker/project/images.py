@@ -111,7 +111,6 @@ class ImageChecks:
 
         def read() -> ImageHeader:
             if file not in self.headers:
-                self.files.append(Path(file))
                 header = self.headers[file] = read_image_header(
                     Path(file), self._stated_tiling(file), self.heights
                 )

@@ -1,13 +1,16 @@
 """A project from its file, those that it extends, its preset and the command line's settings."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cooker.findings import failure
+from cooker.findings import CookError, Finding, failure
 from cooker.project.schema import PRESETS, Project
-from cooker.project.tables import PATH_KEYS, Table, convert, merged, read_toml, suggestion
+from cooker.project.tables import PATH_KEYS, Table, convert, merged, read_toml, salvage, suggestion
 from cooker.sources.paths import locate
+from cooker.sources.settings import HeightmapSettings
 
 _MAX_DEPTH = 32
 
@@ -16,10 +19,13 @@ def is_project_file(path: Path) -> bool:
     return path.suffix.lower() == ".toml"
 
 
-def load_project(source: Path, settings: Mapping[str, Any], files: list[Path]) -> Project:
-    """`source` is a project file or a bare heightmap. Each file is added to `files` before it is read.
+def load_project(
+    source: Path, settings: Mapping[str, Any], files: list[Path]
+) -> tuple[Project, list[Finding]]:
+    """A project less its faulty keys, and their errors. Each file is added to `files` before it is read.
 
-    Paths in the result lead from the current folder. `settings` are dotted keys and their values.
+    `source` is a project file or a bare heightmap, and `settings` are dotted keys and their values.
+    Paths in the result lead from the current folder.
     """
     if is_project_file(source):
         table, folder = project_table(source, files), source.parent
@@ -27,15 +33,24 @@ def load_project(source: Path, settings: Mapping[str, Any], files: list[Path]) -
         table, folder = {"heightmap": {"file": str(source)}}, Path()
     for key, value in settings.items():
         table = _with_setting(table, key.split("."), value, folder)
-    preset = table.get("preset")
-    project = convert(
-        merged(PRESETS.get(preset, {}) if isinstance(preset, str) else {}, table), Project, source
-    )
+    preset = PRESETS.get(str(table.get("preset")), {})
+    project, faults = salvage(merged(preset, table), Project, source)
+    if project is None:
+        raise CookError(*faults)
     if project.extends is not None:
         raise failure(
             "setting-conflict", "--set cannot change `extends`.", "Write it in the project file.", source
         )
-    return project
+    return project, faults
+
+
+def for_bare_heightmap(finding: Finding) -> Finding:
+    """With no project file, a fix that names a [heightmap] key must also say where to put it."""
+    named = re.search(r"\b[Ss]et (\w+)", finding.fix)
+    if finding.severity == "note" or named is None or named[1] not in HeightmapSettings.__struct_fields__:
+        return finding
+    hint = f"With no project file, that is --set heightmap.{named[1]}=VALUE."
+    return replace(finding, fix=f"{finding.fix} {hint}")
 
 
 def project_table(path: Path, files: list[Path], depth: int = 0) -> Table:

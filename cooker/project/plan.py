@@ -14,7 +14,7 @@ from cooker.project.loading import load_project
 from cooker.project.profiles import DEFAULT_PLATFORMS, Profile, load_profile, overridden
 from cooker.project.schema import Project
 from cooker.project.sizing import settle_layout
-from cooker.project.tables import suggestion
+from cooker.project.tables import PATH_KEYS, suggestion
 from cooker.project.target import Target, settle_target
 from cooker.sources.fitting import Fitting
 from cooker.sources.heightmap import read_header
@@ -23,6 +23,17 @@ from cooker.sources.settings import LEAST_LENGTH, MOST_LENGTH
 from cooker.terrain.layout import Layout, Pair
 
 _SLACK_METRES = 1e-6
+# What holds whatever a faulty key was meant to say. Other findings might only echo that key's absence.
+_CERTAIN_CODES = {
+    "file-missing",
+    "file-case",
+    "file-unreadable",
+    "file-format",
+    "channel-missing",
+    "layer-duplicate",
+    "unknown-key",
+    "unknown-platform",
+}
 
 
 @dataclass(frozen=True)
@@ -67,12 +78,21 @@ def make_plan(
     """Never raises CookError. With no `platforms`, the project's targets or the built-in four are taken."""
     planning = Planning(source)
     with planning.noting():
-        project = load_project(source, settings or {}, planning.files)
+        project, faults = load_project(source, settings or {}, planning.files)
+        planning.files += named_files(project)
         if heights_only:
             heightmap = structs.replace(project.heightmap, holes=None)
             project = Project(project.name, heightmap=heightmap, layout=project.layout)
         _plan(planning, project, platforms)
+        if faults:
+            planning.plan = None
+            planning.findings = [*faults, *(one for one in planning.findings if one.code in _CERTAIN_CODES)]
     return planning
+
+
+def named_files(project: Project) -> list[Path]:
+    tables = (project.heightmap, project.material, *project.layers)
+    return [Path(file) for table in tables for key in PATH_KEYS if (file := getattr(table, key, None))]
 
 
 def _plan(planning: Planning, project: Project, platforms: Sequence[str]) -> None:
@@ -83,7 +103,6 @@ def _plan(planning: Planning, project: Project, platforms: Sequence[str]) -> Non
     size, own_cell_size, tile_set, layout = None, None, None, None
     with planning.noting():
         if heightmap.file is not None:
-            planning.files.append(Path(heightmap.file))
             header = read_header(Path(heightmap.file), heightmap)
             size, own_cell_size, tile_set = header.size, header.cell_size, header.tile_set
             planning.files += header.files
@@ -105,6 +124,7 @@ def _plan(planning: Planning, project: Project, platforms: Sequence[str]) -> Non
             targets.append(settle_target(profile, project, layout.grid, images.texture_sides, source))
     if targets and not any(one.severity == "error" and one.platform is None for one in planning.findings):
         name = project.name or source.stem.replace("{x}", "").replace("{y}", "")
+        name = name.encode(errors="replace").decode()  # a file's name need not be Unicode
         tilings = {file: header.tiling for file, header in images.headers.items()}
         planning.plan = Plan(source, name, project, layout, fitting, cell_size, tilings, tuple(targets))
 

@@ -107,8 +107,10 @@ def _profile_table(spec: str, files: list[Path], depth: int = 0) -> Table:
             f"{suggestion(spec, DEFAULT_PLATFORMS)} For a profile of your own, "
             "give the path of its .toml file."
         )
+        fix = "Give -p once for each platform." if "," in spec else fix
         raise failure("unknown-platform", f'There is no platform "{spec}".', fix)
-    table.setdefault("name", path.stem)
+    table.setdefault("name", path.stem.encode(errors="replace").decode())
+    table.setdefault("description", "")
     if not isinstance(table.get("extends"), str):
         return table
     parent = table.pop("extends")

@@ -14,6 +14,7 @@ from cooker.project.tables import Table
 from cooker.sources import images
 from cooker.sources.diagnosis import diagnose
 from cooker.sources.heightmap import load_heightmap, read_header
+from cooker.sources.paths import is_pattern
 from cooker.sources.settings import HeightmapSettings
 from cooker.terrain.arrays import Array
 from cooker.terrain.layout import MAX_LAYERS, Pair
@@ -52,6 +53,7 @@ _WORDS = {
     | {"light", "lightmap", "shadow", "roughness", "displacement", "preview", "screenshot", "thumbnail"},
 }
 _FILLER = {"texture", "tex", "albedo", "diffuse", "color", "colour", "basecolor", "d", "layer", "map"}
+_GROUNDS = {"ground", "base", "grass", "dirt", "soil", "sand"}
 _PLACEHOLDER_TINTS = (
     [0.35, 0.5, 0.25],
     [0.5, 0.47, 0.43],
@@ -76,7 +78,7 @@ _COMMENTS = {
 class Starter:
     table: Table  # paths lead from the current folder
     findings: list[Finding]
-    spare_textures: list[Path] = field(default_factory=list)
+    spare_images: list[Path] = field(default_factory=list)
 
 
 def suggest_project(path: Path, settings: HeightmapSettings, given: Table) -> Starter:
@@ -100,6 +102,11 @@ def suggest_project(path: Path, settings: HeightmapSettings, given: Table) -> St
     return starter
 
 
+def home_folder(heightmap: Path) -> Path:
+    """The folder that a heightmap, or a whole set of tiles, lies in."""
+    return next(parent for parent in heightmap.parents if not is_pattern(parent))
+
+
 def _words(path: Path) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path.stem).lower())
 
@@ -113,7 +120,7 @@ def _subject(path: Path) -> str:
 
 def _sort_images(heightmap: Path, taken: set[Path], size: Pair) -> dict[str, list[Path]]:
     """The pictures beside a heightmap, by their likely role."""
-    folder = next(parent for parent in heightmap.parents if "{" not in str(parent))
+    folder = home_folder(heightmap)
     folders = [
         folder,
         *(one for one in sorted(folder.iterdir()) if one.name.lower() in _SUBFOLDERS and one.is_dir()),
@@ -125,6 +132,7 @@ def _sort_images(heightmap: Path, taken: set[Path], size: Pair) -> dict[str, lis
         try:
             header = images.read_image_header(path)
         except CookError:
+            roles["other"].append(path)
             continue
         words = {*_words(path), path.parent.name.lower() if path.parent != folder else ""}
         role = next((role for role, marks in _WORDS.items() if marks & words), None)
@@ -194,13 +202,27 @@ def _add_images(starter: Starter, roles: dict[str, list[Path]]) -> None:
     if layers and (overlapping or (total < 0.98).mean() > 0.01):
         spare = (
             name
-            for name in (*textures, "ground", "ground_layer")
+            for name in (
+                *sorted(textures, key=lambda one: not _GROUNDS & set(one.split("_"))),
+                "ground",
+                "ground_layer",
+            )
             if name not in layers and len(name.encode()) < 64
         )
         layers = {"": layer(next(spare)), **layers}
     if layers:
         table["layers"] = list(layers.values())
-    starter.spare_textures = list(textures.values())
+    used = {
+        str(value)
+        for keys in (table["heightmap"], table["material"], *layers.values())
+        for value in keys.values()
+    }
+    starter.spare_images = sorted(path for paths in roles.values() for path in paths if str(path) not in used)
+    if layers:
+        listed = ", ".join(
+            f"{one['name']} ({'masked' if 'mask' in one else 'the ground'})" for one in layers.values()
+        )
+        starter.findings.append(note("guess", f"Made layers from the names of the images: {listed}."))
 
 
 def project_text(starter: Starter, folder: Path) -> str:
@@ -225,9 +247,9 @@ def project_text(starter: Starter, folder: Path) -> str:
     sections = [(f"[{name}]", table[name]) for name in ("heightmap", "layout", "material")]
     for title, keys in (*sections, *(("[[layers]]", layer) for layer in table.get("layers", ()))):
         lines += ["", title, *(entry(key, value) for key, value in keys.items())]
-    if starter.spare_textures:
-        listed = json.dumps(list(map(relative, starter.spare_textures[:12])), ensure_ascii=False)[1:-1]
-        lines += ["", f"# Images that no layer uses yet: {listed}"]
+    if starter.spare_images:
+        lines += ["", "# Images that it does not use:"]
+        lines += [f"#   {json.dumps(relative(path))}" for path in starter.spare_images]
     return "\n".join(
         [
             *lines,

@@ -1,5 +1,6 @@
 """Reading TOML, merging tables, and checking them against typed keys with every fault at once."""
 
+import copy
 import difflib
 import math
 import re
@@ -21,6 +22,7 @@ S = TypeVar("S", bound=msgspec.Struct)
 PATH_KEYS = ("extends", "file", "holes", "texture", "mask", "normal", "base_map", "color_map", "normal_map")
 _MAX_BYTES = 1 << 20
 _QUOTED_PATH = re.compile(rf'(\b(?:{"|".join(PATH_KEYS)})[ \t]*=[ \t]*")([^"\n]*)(?=")')
+_PROFILE_PATH = re.compile(r'([\[,]\s*")([^"\n]*\.toml)(?=")', re.IGNORECASE)  # in `targets`
 _ESCAPE = re.compile(r"\\\\|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}")
 _HINTS = (
     (r"[“”‘’„]", 'Use straight quotes ("), not curly ones.'),
@@ -59,7 +61,7 @@ def read_toml(path: Path) -> Table:
 
 def parse_toml(text: str, path: Path) -> Table:
     try:
-        return tomllib.loads(_QUOTED_PATH.sub(_keep_backslashes, text))
+        return tomllib.loads(_PROFILE_PATH.sub(_keep_backslashes, _QUOTED_PATH.sub(_keep_backslashes, text)))
     except (ValueError, RecursionError) as problem:
         place = re.search(r"line (\d+)", str(problem))
         line = text.rstrip().split("\n")[: int(place[1]) if place else None][-1].strip()[:120]
@@ -85,9 +87,9 @@ def merged(base: Table, top: Table) -> Table:
     return result
 
 
-def nearest(word: str, choices: typing.Iterable[str]) -> str | None:
+def nearest(word: str, choices: typing.Iterable[str], cutoff: float = 0.7) -> str | None:
     by_lower = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.7)
+    close = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=cutoff)
     return by_lower[close[0]] if close else None
 
 
@@ -96,16 +98,31 @@ def suggestion(word: str, choices: typing.Collection[str]) -> str:
     return f'Did you mean "{close}"?' if close else f"Choose from: {', '.join(choices)}."
 
 
+def salvage(
+    table: Table, shape: type[S], file: Path | str, prefix: str = ""
+) -> tuple[S | None, list[Finding]]:
+    """The table less its unknown keys and wrong values, if that is enough; and a finding for each of
+    those.
+    """
+    sound = copy.deepcopy(table)
+    faults = list(_Checker(shape, file).table(sound, shape, prefix))
+    return (msgspec.convert(sound, shape) if _fits(sound, shape) else None), faults
+
+
 def convert(table: Table, shape: type[S], file: Path | str, prefix: str = "") -> S:
     """Raises CookError with a finding for each unknown key and each wrong value."""
-    try:
-        value = msgspec.convert(table, shape)
-    except msgspec.ValidationError:
-        value = None
-    faults = list(_Checker(shape, file).table(table, shape, prefix))
+    value, faults = salvage(table, shape, file, prefix)
     if faults or value is None:
         raise CookError(*faults)
     return value
+
+
+def _fits(value: Any, annotation: Any) -> bool:
+    try:
+        msgspec.convert(value, annotation)
+    except (msgspec.ValidationError, UnicodeError):
+        return False
+    return True
 
 
 def _inner_struct(annotation: Any) -> type[msgspec.Struct] | None:
@@ -121,6 +138,8 @@ def _keys(shape: type[msgspec.Struct]) -> dict[str, Any]:
 
 
 class _Checker:
+    """Deletes each key that it finds fault with, so that what is left can still be looked at."""
+
     def __init__(self, root: type[msgspec.Struct], file: Path | str) -> None:
         self.root, self.file = root, file
 
@@ -131,10 +150,14 @@ class _Checker:
                 yield error(
                     "bad-value", f"{self.file}: {prefix}{field.name} is missing.", "Add it.", self.file
                 )
-        for key, value in table.items():
+        for key, value in list(table.items()):
             if key in keys:
-                yield from self._value(value, keys[key], prefix + key)
+                faults = list(self._value(value, keys[key], prefix + key))
+                if faults and not _fits(value, keys[key]):
+                    del table[key]
+                yield from faults
             else:
+                del table[key]
                 yield error(
                     "unknown-key",
                     f"{self.file}: {prefix}{key} is not a key.",
@@ -171,9 +194,7 @@ class _Checker:
             yield error("bad-value", f"{self.file}: {key} has the wrong form.", fix, self.file)
 
     def _scalar(self, value: Any, annotation: Any, key: str) -> Iterator[Finding]:
-        try:
-            msgspec.convert(value, annotation)
-        except msgspec.ValidationError:
+        if not _fits(value, annotation):
             shown = f'"{value}"' if isinstance(value, str) else str(value)
             fix = f"Give {_describe(annotation)}."
             if isinstance(value, list) and len(value) > 2 and all(isinstance(one, int) for one in value):
@@ -196,7 +217,7 @@ def _describe(annotation: Any) -> str:
         return f"{plain} from {limits.ge:g} to {limits.le:g}"
     if origin is tuple:
         return (
-            f"a list{'' if arguments[-1] is ... else f' of {len(arguments)}'} "
+            f"a list{'' if arguments[-1] is ... else f' of {len(arguments)}'} in square brackets "
             f"(each {_describe(arguments[0])})"
         )
     words = {int: "a whole number", float: "a number", bool: "true or false", str: "text in quotes"}

@@ -37,6 +37,10 @@ def junit_xml(findings: Sequence[Finding], checked: dict[str, list[str]]) -> str
                 failure.text = "\n".join(map(_line, errors))
             if others := [one for one in applying if one.severity != "error"]:
                 ElementTree.SubElement(case, "system-out").text = "\n".join(map(_line, others))
+    for finding in (finding for finding in findings if finding.code == "skipped"):
+        suite = ElementTree.SubElement(root, "testsuite", name=printable(finding.file or ""))
+        case = ElementTree.SubElement(suite, "testcase", classname=suite.attrib["name"], name="project")
+        ElementTree.SubElement(case, "skipped", message=printable(finding.message))
     for element in (root, *root):
         element.set("tests", str(len(element.findall(".//testcase"))))
         element.set("failures", str(len(element.findall(".//failure"))))

@@ -25,7 +25,7 @@ _WORDS = {
 _OTHER_WAYS = {
     "package": "raise texture_lod_bias or collision.lod, or lower texture_size",
     "resident": "raise texture_lod_bias or collision.lod, or lower texture_size",
-    "triangles": "lower layout.lod_distance",
+    "triangles": "use smaller sections, or lower layout.lod_distance if it is above 1",
     "draw_calls": "use larger components, a nearer far_distance or fewer splats",
 }
 
@@ -199,8 +199,8 @@ def _largest_part(gauge: _Gauge, row: BudgetRow) -> str:
         ",".join(f"{value:.10g}" for value in point) for point in (view.camera.position, view.camera.target)
     )
     return (
-        f"Most goes to {view.sections_per_lod[lod]} sections at LOD {lod}; "
-        f"see `cooker stat --camera {position} --target {target}`."
+        f"Most goes to {view.sections_per_lod[lod]} sections at LOD {lod}, "
+        f"seen from {position} toward {target}."
     )
 
 
