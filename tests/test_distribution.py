@@ -52,7 +52,7 @@ def test_each_part_imports_only_what_lies_below_it(part):
 
 def test_the_docs_list_every_code_and_each_code_is_used():
     listed = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text("utf-8"), re.MULTILINE)
-    assert listed == list(CODES)
+    assert listed == ["error", "warning", "note", *CODES]
     source = "".join(
         path.read_text("utf-8") for path in (ROOT / "cooker").rglob("*.py") if path.name != "findings.py"
     )

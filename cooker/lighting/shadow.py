@@ -13,7 +13,7 @@ import numpy as np
 from cooker.terrain.arrays import Array, Bytes, Heights
 
 UNSHADED = -1e30
-_SOFT_STEPS = 1.5  # the width of a shadow's edge on flat ground
+_SOFT_STEPS = 1.5  # the width of a shadow's edge
 
 
 def sun_direction(azimuth_degrees: float, elevation_degrees: float) -> tuple[float, float, float]:
@@ -92,18 +92,34 @@ class Sweep:
         )
 
     def advance(self, rays: Array, heights: Heights, first_row: int, shade: Array | None = None) -> None:
-        """Carry the rays of `ray_span` over oriented `heights`; `shade` gets each vertex's shadow height."""
+        """Carry the rays of `ray_span` from the first row of oriented `heights` to the last.
+
+        `shade` gets each vertex's shadow height.
+        """
         whole, parts = self._shifts(slice(first_row, first_row + len(heights)))
         padded = np.pad(np.ascontiguousarray(heights), [(0, 0), (1, 1)], mode="edge")
         width = heights.shape[1] + 1
+        ahead = slice(1, None) if self.drift > 0 else slice(None, -1)
         for row, (start, part) in enumerate(zip((whole.max() - whole).tolist(), parts.tolist(), strict=True)):
             # Heights are kept as they would be at row 0, so that a ray that meets nothing needs no update.
             here, lift = rays[start : start + width], (first_row + row) * self.drop
             if shade is not None:
                 shade[row] = here[:-1] * part + here[1:] * (1 - part) - lift
-            np.maximum(here, padded[row, :-1] * (1 - part) + padded[row, 1:] * part + lift, out=here)
+            if row + 1 == len(heights):
+                break
+            ground = padded[row, :-1] * (1 - part) + padded[row, 1:] * part
+            if whole[row + 1] != whole[row]:  # on its way it crosses a column, where a thin wall may stand
+                on = (1 - part if self.drift > 0 else part) / abs(self.drift)
+                np.maximum(ground, padded[row, ahead] * (1 - on) + padded[row + 1, ahead] * on, out=ground)
+            ground += lift
+            np.maximum(here, ground, out=here)
 
     def visibility(self, heights: Heights, shade: Array) -> Bytes:
-        """0 in shadow to 255 in the sun; one half on the shadow's edge."""
-        level = (heights - shade) * (255 / (_SOFT_STEPS * self.drop)) + 128
+        """0 in shadow to 255 in the sun, by the distance along the ground to the shadow's edge.
+
+        The outermost vertices depend on where the arrays end.
+        """
+        clearance = np.clip((heights - shade) / self.drop, -1, 1).astype(np.float32)
+        slope = np.maximum(*map(np.abs, np.gradient(clearance))).clip(1e-4, 1)
+        level = clearance / slope * np.float32(255 / _SOFT_STEPS) + np.float32(128)
         return np.asarray(np.clip(level, 0, 255).astype(np.uint8))

@@ -10,10 +10,10 @@ from cooker.package import filters
 from cooker.package.format import TABLES, Filter, Format, Kind
 from cooker.pipeline.runner import Done, Runner, Task
 from cooker.pipeline.texture_jobs import AlphaAtlasJob
+from cooker.project.plan import Plan
 from cooker.project.target import Target
 from cooker.surface import atlas
 from cooker.terrain.arrays import Array, Bytes
-from cooker.terrain.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,12 @@ class TileSet:
     textures: list[Done]
 
 
-def gather_splats(layout: Layout, target: Target, regions: list[Done], runner: Runner) -> TileSet:
-    tiles = np.zeros(layout.section_counts[::-1], TABLES[Kind.TILES])
+def gather_splats(plan: Plan, target: Target, regions: list[Done], runner: Runner) -> TileSet:
+    tiles = np.zeros(plan.layout.section_counts[::-1], TABLES[Kind.TILES])
     numbers = np.arange(tiles.size).reshape(tiles.shape)
     owners = []
-    for region, done in zip(layout.regions(), regions, strict=True):
-        cells = region.cells(layout.grid.sections)
+    for region, done in zip(plan.regions, regions, strict=True):
+        cells = region.cells(plan.layout.grid.sections)
         tiles["base_layer"][cells] = done.facts["bases"]
         owners.append(numbers[cells].ravel()[done.facts["tiles"]])
     owner = np.concatenate(owners)

@@ -52,7 +52,7 @@ def assemble(
     target, results = order.target, dict(results)
     tiles = None
     if "splats" in results:
-        tiles = gather_splats(plan.layout, target, results.pop("splats"), runner)
+        tiles = gather_splats(plan, target, results.pop("splats"), runner)
         results["alpha atlas"] = tiles.textures
     tables = _Tables(plan, sources, order, results, tiles).pack().finish()
     facts = order.paint.facts if order.paint else PaintFacts()
@@ -121,7 +121,7 @@ class _Tables:
         layout, pieces = self.plan.layout, [done.facts[fact] for done in self.results["geometry"]]
         across, down = layout.section_counts
         whole = np.empty((*pieces[0].shape[:-2], down + extra, across + extra), pieces[0].dtype)
-        for region, piece in zip(layout.regions(), pieces, strict=True):
+        for region, piece in zip(self.plan.regions, pieces, strict=True):
             whole[..., *region.cells(self.grid.sections, extra)] = piece
         return whole
 

@@ -78,7 +78,9 @@ class LightJob:
         mips = component_mips(texels, settings.map.texels, settings.map.sections)[settings.map.first_mip :]
 
         probes = space.metres(
-            _sample(probe_heights(ground, shade, sweep.drop, settings.probe_spacing), self.probe_taps)
+            _sample(
+                probe_heights(ground, shade, planes[0], sweep.drop, settings.probe_spacing), self.probe_taps
+            )
         )
         images = split_components(probes.astype(np.float32), settings.map.sections * settings.shade_cells, 1)
         return [Level.of(*mip) for mip in mips], Level.of(images.view(np.uint32))

@@ -86,7 +86,7 @@ class SplatsJob:
 
     def run(self, sizes_only: bool) -> JobResult:
         bases = None if self.paint.bases is None else self.paint.bases[1:-1, 1:-1].ravel()
-        splats = make_splats(self.paint.tile_weights(), self.settings.texels, self.settings.first_mip, bases)
+        splats = make_splats(self.paint.weights(), self.settings.texels, self.settings.first_mip, bases)
         packer = Packer(sizes_only=sizes_only)
         if len(splats.alphas):
             packer.add(
@@ -127,7 +127,7 @@ class FarColorJob:
             linear = farfield.sample_color_map(self.color_map)
         else:
             assert self.paint is not None
-            linear = farfield.bake_layers(self.paint.weights(), dict(self.swatches))
+            linear = farfield.bake_layers(self.paint.layer_weights(), dict(self.swatches))
         mips = farfield.component_mips(
             color.round_linear(linear), self.settings.texels, self.settings.sections
         )

@@ -17,10 +17,12 @@ from cooker.project.plan import Plan
 from cooker.project.target import Target
 from cooker.surface.farfield import swatch_side
 from cooker.surface.monochrome import group_palettes
-from cooker.surface.reduction import choose_layers, unit_coverage
+from cooker.surface.paint import TILE_BASE
+from cooker.surface.reduction import choose_around, choose_layers, unit_coverage
 from cooker.surface.weights import assign_slots, texture_counts
 from cooker.terrain.arrays import Array, Bytes, Flags
 
+_Limits = tuple[tuple[int, int], ...]  # a unit's sections a side, and its most layers
 _LISTED = 12  # overfull units that a finding spells out
 
 
@@ -57,33 +59,38 @@ class PaintSurveyor:
     def __init__(self, plan: Plan, sources: Sources, runner: Runner) -> None:
         self.plan, self.sources, self.runner = plan, sources, runner
         self._coverages: dict[tuple[Painting, int], tuple[Array, int]] = {}
-        self._reduced: dict[tuple[Painting, int, int, int], Painting] = {}
+        self._reduced: dict[tuple[Painting, int, _Limits], Painting] = {}
         self._slots: dict[tuple[Painting, int, bool], Slots] = {}
         self._swatches: dict[tuple[int, float, int | None], Swatch] = {}
 
     def survey(self, target: Target, findings: list[Finding]) -> PaintSurvey:
         """Adds warnings and notes to `findings`. Raises CookError if the platform cannot draw the paint."""
         material, texels = self.plan.project.material, target.texels.paint
-        painting = Painting(target.layers)
-        totals = self._coverage(painting, texels)[0].sum(axis=(0, 1), dtype=np.int64)
+        painting = Painting(target.layers, target.material == "splats" and self.sources.bases is not None)
+        coverage = self._by_layer(painting, texels)
+        totals = coverage.sum(axis=(0, 1), dtype=np.int64)
         names = [self.plan.project.layers[number].name for number in target.layers]
         for name in (name for name, total in zip(names, totals, strict=True) if not total):
             fix = "Check its mask and channel, or remove it: its texture takes memory all the same."
             findings.append(warning("layer-unused", f'Layer "{name}" paints nothing.', fix, self.plan.source))
-        limits = [
+        units = (
             (self.plan.layout.grid.sections, target.max_layers, "component"),
             (1, material.max_section_layers, "block"),
+        )
+        faults = [
+            finding
+            for sections, limit, unit in units
+            if limit is not None
+            for finding in self._overflow(target, unit_coverage(coverage, sections), names, limit, unit)
         ]
-        faults: list[Finding] = []
-        for sections, limit, unit in limits:
-            coverage = unit_coverage(self._coverage(painting, texels)[0], sections)
-            if limit is not None and (np.count_nonzero(coverage, axis=2) > limit).any():
-                if material.overflow == "error":
-                    faults += self._overflow(target, coverage, names, limit, unit)
-                else:
-                    painting = self._reduce(painting, texels, sections, limit)
-        if faults:
+        if faults and material.overflow == "error":
             raise CookError(*faults)
+        if faults:
+            limits = tuple((sections, limit) for sections, limit, _ in units if limit is not None)
+            key = painting, texels, limits
+            if key not in self._reduced:
+                self._reduced[key] = self._reduce(*key) or self._reduce_around(*key, int(totals.argmax()))
+            painting = self._reduced[key]
         across, down = self.plan.layout.section_counts
         changed = self._coverage(painting, texels)[1] / (255 * across * down * (texels - 1) ** 2)
         if painting.choices:
@@ -106,7 +113,7 @@ class PaintSurveyor:
         )
 
     def _coverage(self, painting: Painting, texels: int) -> tuple[Array, int]:
-        """By section, [z, x, layers]; and the weight that reducing moved."""
+        """By section, [z, x, layers + TILE_BASE]; and the weight that reducing moved."""
         if (painting, texels) not in self._coverages:
             layout, count = self.plan.layout, len(painting.layers)
 
@@ -114,26 +121,49 @@ class PaintSurveyor:
                 windows = RegionWindows(self.plan, self.sources, regions[place])
                 return CoverageJob(windows.components, windows.paint(painting, texels), count)
 
-            regions = layout.regions()
+            regions = self.plan.regions
             results = self.runner.run(
                 "Surveying paint", (Task("coverage", str(n), partial(make, n)) for n in range(len(regions)))
             )
-            coverage = np.empty((*layout.section_counts[::-1], count), np.uint32)
+            coverage = np.empty((*layout.section_counts[::-1], count + 1), np.uint32)
             for region, done in zip(regions, results, strict=True):
                 coverage[region.cells(layout.grid.sections)] = done.facts["coverage"]
             self._coverages[painting, texels] = coverage, sum(int(done.facts["moved"][0]) for done in results)
         return self._coverages[painting, texels]
 
-    def _reduce(self, painting: Painting, texels: int, sections: int, limit: int) -> Painting:
-        key = painting, texels, sections, limit
-        if key not in self._reduced:
-            coverage, allowed = self._coverage(painting, texels)[0], None
-            if (inside := self.plan.layout.grid.sections // sections) > 1:
-                # A block's anchor must not be one more layer for its component.
+    def _by_layer(self, painting: Painting, texels: int) -> Array:
+        """The coverage, with each tile's base counted as the layer that it is."""
+        coverage = self._coverage(painting, texels)[0]
+        layers: Array = coverage[..., :TILE_BASE].copy()
+        if painting.hard_tiles and self.sources.bases is not None:
+            bases = painting.renumber(self.sources.bases, self.sources)
+            layers[(*np.indices(bases.shape), bases)] += coverage[..., TILE_BASE]
+        return layers
+
+    def _reduce(self, painting: Painting, texels: int, limits: _Limits) -> Painting | None:
+        """Components first, then sections. None if anchors cannot be chosen corner by corner."""
+        if painting.hard_tiles:
+            return None
+        for sections, limit in limits:
+            coverage, allowed = self._by_layer(painting, texels), None
+            units = unit_coverage(coverage, sections)
+            if np.count_nonzero(units, axis=2).max() <= limit:
+                continue
+            if (sections, limit) != limits[0]:
+                # A section's anchor must not be one more layer for its component.
+                inside = limits[0][0]
                 allowed = (unit_coverage(coverage, inside) > 0).repeat(inside, axis=0).repeat(inside, axis=1)
-            choice = choose_layers(unit_coverage(coverage, sections), sections, limit, allowed)
-            self._reduced[key] = replace(painting, choices=(*painting.choices, choice))
-        return self._reduced[key]
+            if (choice := choose_layers(units, sections, limit, allowed)) is None:
+                return None
+            painting = replace(painting, choices=(*painting.choices, choice))
+        return painting
+
+    def _reduce_around(self, painting: Painting, texels: int, limits: _Limits, commonest: int) -> Painting:
+        for sections, limit in limits:
+            units = unit_coverage(self._coverage(painting, texels)[0], sections)
+            choice = choose_around(units, sections, limit, TILE_BASE if painting.hard_tiles else commonest)
+            painting = replace(painting, choices=(*painting.choices, choice))
+        return painting
 
     def _overflow(
         self, target: Target, coverage: Array, names: list[str], limit: int, unit: str
@@ -161,7 +191,7 @@ class PaintSurveyor:
     def _assign(self, painting: Painting, texels: int, monochrome: bool) -> Slots:
         key = painting, texels, monochrome
         if key not in self._slots:
-            used = unit_coverage(self._coverage(painting, texels)[0], self.plan.layout.grid.sections) > 0
+            used = unit_coverage(self._by_layer(painting, texels), self.plan.layout.grid.sections) > 0
             held, palettes, palette_of = used, used[:0, 0], np.zeros(used.shape[:2], np.uint16)
             if monochrome:
                 palettes, flat = group_palettes(used.reshape(-1, used.shape[2]))

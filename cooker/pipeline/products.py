@@ -58,7 +58,7 @@ def run_products(
             yield Task(
                 product.name, str(product.arguments[0]), partial(product.make, sources, *product.arguments)
             )
-        for place, region in enumerate(plan.layout.regions()):
+        for place, region in enumerate(plan.regions):
             windows = RegionWindows(plan, sources, region)
             for product in (one for one in products if one.by_region):
                 owners.append(product)

@@ -54,13 +54,11 @@ def survey_shadows(plan: Plan, sources: Sources, texels: int, *, sizes_only: boo
     sun = sun_direction(lighting.sun_azimuth, lighting.sun_elevation)
     sweep = Sweep.toward(sun, plan.cell_size, sources.space.height_scale, plan.layout.size)
     columns = slice(0, plan.layout.size[sweep.transposed])
-    starts = {
-        sweep.from_grid(*light_window(plan, region, texels))[0].start for region in plan.layout.regions()
-    }
+    starts = {sweep.from_grid(*light_window(plan, region, texels))[0].start for region in plan.regions}
     rays = sweep.all_rays(columns.stop)
     states = {0: rays.copy()}
     for start, stop in pairwise(sorted({*starts, *range(0, max(starts), _BAND_ROWS)})):
-        rows = slice(start, stop)
+        rows = slice(start, stop + 1)
         if not sizes_only:
             band = sweep.orient(plan.fitting.heights(sources.heights, *sweep.to_grid(rows, columns)))
             sweep.advance(rays[sweep.ray_span(rows, columns)], band, start)

@@ -30,9 +30,8 @@ class _Watched:
         self.trees = [argument.resolve() for argument in arguments if os.path.isdir(argument)]  # noqa: PTH112 (Path's can raise)
         self.files: set[Path] = set()
         for file in self.named:
-            with suppress(
-                OSError, ValueError, RuntimeError
-            ):  # no file can have such a path, as the cook will say
+            # No file can have a path that fails here, as the cook will say.
+            with suppress(OSError, ValueError, RuntimeError):
                 self.files |= {file.parent.resolve() / file.name, file.resolve()}
 
     def folders(self) -> set[Path]:

@@ -12,7 +12,7 @@ from cooker.pipeline.load import Sources
 from cooker.project.plan import Plan
 from cooker.surface.paint import Paint
 from cooker.surface.reduction import Choice
-from cooker.terrain.arrays import Array, Flags
+from cooker.terrain.arrays import Array, Bytes, Flags
 from cooker.terrain.layout import Region
 from cooker.terrain.maps import texel_positions
 from cooker.terrain.resample import Window
@@ -25,7 +25,19 @@ class Painting:
     """Which of the project's layers a platform has, in its order, and what it drops to meet its limits."""
 
     layers: tuple[int, ...]
+    hard_tiles: bool = False  # a base map's tiles are drawn one by one, and so do not blend
     choices: tuple[Choice, ...] = ()
+
+    def ground(self, sources: Sources) -> int:
+        """The layer that gets what the masks leave, if there is no base map."""
+        own = sorted(self.layers)
+        return self.layers.index(next((one for one in own if sources.layers[one].mask is None), own[0]))
+
+    def renumber(self, bases: Array, sources: Sources) -> Bytes:
+        """A base map in this platform's numbers. A layer that it lacks becomes the ground."""
+        numbering = np.full(len(sources.layers), self.ground(sources), np.uint8)
+        numbering[list(self.layers)] = range(len(self.layers))
+        return np.asarray(numbering[bases])
 
 
 class RegionWindows:
@@ -76,13 +88,17 @@ class RegionWindows:
         )
         return z, x
 
-    def image(self, image: Array, texels: int) -> Window:
-        """An image that lies over the terrain, for a grid with `texels` a section side."""
+    def image(self, image: Array, texels: int, *, contained: bool = False) -> Window:
+        """An image that lies over the terrain, for a grid with `texels` a section side.
+
+        With `contained`, no filter reaches across a section's border: it would add the neighbour's layers.
+        """
 
         def cut() -> Window:
-            window = self.plan.fitting.image(
-                image, *self.positions(texels), self.grid.section_quads / (texels - 1)
-            )
+            z, x = self.positions(texels)
+            quads = self.grid.section_quads
+            steps = [np.where(contained & (along % quads == 0), 0, quads / (texels - 1)) for along in (z, x)]
+            window = self.plan.fitting.image(image, z, x, *steps)
             return replace(window, pixels=np.ascontiguousarray(window.pixels))
 
         return self._once((id(image), texels), cut)
@@ -93,24 +109,24 @@ class RegionWindows:
             (painting.layers.index(number), self.sources.layers[number].mask)
             for number in sorted(painting.layers)
         ]
-        windows = [(layer, self.image(mask, texels)) for layer, mask in masks if mask is not None]
-        ground = next((layer for layer, mask in masks if mask is None), masks[0][0])
+        windows = [
+            (layer, self.image(mask, texels, contained=True)) for layer, mask in masks if mask is not None
+        ]
         bases = None
         if self.sources.bases is not None:
-            numbering = np.full(len(self.sources.layers), ground, np.uint8)
-            numbering[list(painting.layers)] = range(len(painting.layers))
             rows, columns = (
                 np.clip(np.arange(span.start - 1, span.stop + 1), 0, side - 1)
                 for span, side in zip(self.sections, self.sources.bases.shape, strict=True)
             )
-            bases = numbering[self.sources.bases[np.ix_(rows, columns)]]
+            bases = painting.renumber(self.sources.bases[np.ix_(rows, columns)], self.sources)
         reductions = (choice.window(*self.sections, texels - 1) for choice in painting.choices)
         return Paint(
             self.section_shape,
             texels - 1,
             tuple((layer, window) for layer, window in windows if window.pixels.max()),
             self.plan.project.material.mask_blend or "weight",
-            ground,
+            painting.ground(self.sources),
             bases,
+            painting.hard_tiles,
             tuple(reduction for reduction in reductions if reduction is not None),
         )

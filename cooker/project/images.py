@@ -34,12 +34,14 @@ def in_role(role: str, action: Callable[[], T]) -> T:
 
 
 class ImageChecks:
-    """Gathers findings, the files that were looked at, and the longest side of each layer's textures."""
+    """Gathers findings, the files that were looked at, and the longest side of each layer's texture and
+    normal map.
+    """
 
     def __init__(self, project: Project, source: Path, files: list[Path], heights: TileSet | None) -> None:
         self.project, self.source, self.files, self.heights = project, source, files, heights
         self.findings: list[Finding] = []
-        self.texture_sides = [1] * len(project.layers)
+        self.texture_sides = [(1, 1)] * len(project.layers)
         self.headers: dict[str, ImageHeader] = {}
 
     def check(self, source_size: Pair | None, layout: Layout | None) -> None:
@@ -51,9 +53,12 @@ class ImageChecks:
             return
         self._names()
         for number, layer in enumerate(project.layers):
-            for key, file in (("texture", layer.texture), ("normal map", layer.normal)):
-                if header := self._header(layer_role(layer.name, key), file):
-                    self.texture_sides[number] = max(self.texture_sides[number], *header.size)
+            texture = self._header(layer_role(layer.name, "texture"), layer.texture)
+            normal = self._header(layer_role(layer.name, "normal map"), layer.normal, "b")
+            self.texture_sides[number] = (
+                max(texture.size) if texture else 1,
+                max(normal.size) if normal else 1,
+            )
             self._overlay(layer_role(layer.name, "mask"), layer.mask, source_size, layer.channel)
             if layer.channel is not None and layer.mask is None:
                 message = f'Layer "{layer.name}" has a channel but no mask.'

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from cooker.findings import CODES, CookError, Finding, error, warning
 from cooker.project.images import ImageChecks
 from cooker.project.loading import load_project
 from cooker.project.profiles import DEFAULT_PLATFORMS, Profile, load_profile, overridden
-from cooker.project.schema import Project
+from cooker.project.schema import LightingSettings, Project
 from cooker.project.sizing import settle_layout
 from cooker.project.tables import PATH_KEYS, suggestion
 from cooker.project.target import Target, settle_target
@@ -20,7 +21,7 @@ from cooker.sources.fitting import Fitting
 from cooker.sources.heightmap import read_header
 from cooker.sources.raster import Tiling
 from cooker.sources.settings import LEAST_LENGTH, MOST_LENGTH
-from cooker.terrain.layout import Layout, Pair
+from cooker.terrain.layout import Layout, Pair, Region
 
 _SLACK_METRES = 1e-6
 # What holds whatever a faulty key was meant to say. Other findings might only echo that key's absence.
@@ -46,6 +47,18 @@ class Plan:
     cell_size: tuple[float, float]  # of the fitted grid
     tilings: dict[str, Tiling]  # by image
     targets: tuple[Target, ...]
+
+    @cached_property
+    def regions(self) -> list[Region]:
+        """The same for every platform, so that they share jobs."""
+        material, lighting = self.project.material, self.project.lighting or LightingSettings()
+        stated = (
+            material.alpha_size,
+            material.color_map_size,
+            lighting.resolution,
+            lighting.probe_resolution,
+        )
+        return self.layout.regions(max(texels or 0 for texels in stated))
 
 
 @dataclass

@@ -9,7 +9,7 @@ from cooker.project.profiles import DeviceSettings, Profile, limits
 from cooker.project.schema import Project
 from cooker.surface import blocks
 from cooker.surface.monochrome import CHANNELS
-from cooker.terrain.layout import Grid
+from cooker.terrain.layout import Grid, Pair
 from cooker.terrain.maps import default_texels, last_section_mip
 from cooker.terrain.sizes import MAX_16_BIT_VERTICES
 
@@ -71,9 +71,9 @@ class Target:
 
 
 def settle_target(
-    profile: Profile, project: Project, grid: Grid, texture_sides: list[int], source: Path
+    profile: Profile, project: Project, grid: Grid, texture_sides: list[Pair], source: Path
 ) -> Target:
-    """`texture_sides` is the longest side of each layer's textures.
+    """`texture_sides` is the longest side of each layer's texture and normal map.
 
     Raises CookError if it cannot be cooked.
     """
@@ -101,7 +101,8 @@ def settle_target(
             lod, *(min(mip, max(0, last_section_mip(size))) for mip, size in zip(wanted, sizes, strict=True))
         )
 
-    longest = max((texture_sides[layer] for layer in layers), default=4)
+    stored = 1 + (profile.detail_normals and profile.material == "weights")
+    longest = max((max(texture_sides[layer][:stored]) for layer in layers), default=4)
     budget = limits(profile.budget, "budget", source)
     target = Target(
         profile,

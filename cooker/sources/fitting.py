@@ -51,16 +51,19 @@ class Fitting:
             fitted[rows] = self.heights(source, rows, slice(0, self.size[X]))
         return fitted
 
-    def image(self, image: Array, z: Array, x: Array, step: float) -> Window:
-        """An image at grid positions that lie `step` apart. Its corner pixels lie on the source's corners."""
+    def image(self, image: Array, z: Array, x: Array, z_steps: Array, x_steps: Array) -> Window:
+        """An image at grid positions, each filtered over its step.
 
-        def taps(positions: Array, axis: int, pixels: int) -> Taps:
+        Its corner pixels lie on the source's corners.
+        """
+
+        def taps(positions: Array, step: Array, axis: int, pixels: int) -> Taps:
             scale = (pixels - 1) / (self.source_size[axis] - 1)
             return tent_taps(
                 self._in_source(positions, axis) * scale, step * self.stretch(axis) * scale, pixels
             )
 
-        return Window.of(image, taps(z, Z, image.shape[0]), taps(x, X, image.shape[1]))
+        return Window.of(image, taps(z, z_steps, Z, image.shape[0]), taps(x, x_steps, X, image.shape[1]))
 
     def holes(self, mask: Array, rows: slice, columns: slice) -> Flags:
         """Which quads have their centre on the white half of a mask that covers the source's ground."""

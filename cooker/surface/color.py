@@ -53,7 +53,7 @@ def rgba(planes: Bytes) -> Bytes:
 
 def repeating_taps(repeats: Array, step: float, length: int) -> Taps:
     """Taps at places given in repeats of a tiling image, `step` repeats apart."""
-    return tent_taps(repeats * length - 0.5, step * length, length, wrap=True)
+    return tent_taps(repeats % 1 * length - 0.5, step * length, length, wrap=True)
 
 
 def resize_plane(plane: Array, side: int, gutter: float = 0) -> Array:

@@ -10,7 +10,7 @@ from cooker.surface.shares import Shares, Weights, round_shares
 from cooker.terrain.arrays import Array, Bytes
 from cooker.terrain.resample import Window
 
-TILE_BASE = -1  # stands for each tile's own base layer, below all others
+TILE_BASE = -1  # stands for each tile's own base layer, below all others; in arrays by layer, it is the last
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Paint:
     blend: Literal["weight", "alpha"]
     ground: int  # the layer that gets what the masks leave
     bases: Bytes | None = None  # or else each tile's, with a margin of one tile: [z + 2, x + 2]
+    hard_tiles: bool = False  # keep what goes to `bases` apart, as TILE_BASE
     reductions: tuple[Reduction, ...] = ()
 
     @property
@@ -32,7 +33,7 @@ class Paint:
     def possible_layers(self) -> list[int]:
         grounds = [self.ground] if self.bases is None else np.unique(self.bases).tolist()
         anchors = [layer for one in self.reductions for layer in one.anchor_layers()]
-        return sorted({*grounds, *anchors, *(layer for layer, _ in self.masks)})
+        return sorted({*grounds, *anchors, *(layer for layer, _ in self.masks)} - {TILE_BASE})
 
     def mask_shares(self) -> tuple[Shares, Array]:
         """What each mask paints, and what they leave."""
@@ -52,9 +53,7 @@ class Paint:
     def painted(self) -> Weights:
         """The weights as painted, with no limit applied."""
         shares, rest = self.mask_shares()
-        for layer, share in self._spread(rest).items():
-            shares[layer] = shares[layer] + share if layer in shares else share
-        return round_shares(shares)
+        return round_shares({**shares, TILE_BASE: rest}) if self.hard_tiles else self._grounded(shares, rest)
 
     def reduce(self, weights: Weights) -> Weights:
         for reduction in self.reductions:
@@ -64,12 +63,18 @@ class Paint:
     def weights(self) -> Weights:
         return self.reduce(self.painted())
 
-    def tile_weights(self) -> Weights:
-        """Weights for splats, where a base map's tiles keep hard edges: see TILE_BASE."""
-        if self.bases is None or self.reductions:
-            return self.weights()
-        shares, rest = self.mask_shares()
-        return round_shares({**shares, TILE_BASE: rest})
+    def layer_weights(self) -> Weights:
+        """The weights with no TILE_BASE among them."""
+        weights = self.weights()
+        if not self.hard_tiles:
+            return weights
+        shares = dict(zip(weights.layers, weights.planes().astype(np.float32), strict=True))
+        return self._grounded(shares, shares.pop(TILE_BASE))
+
+    def _grounded(self, shares: Shares, rest: Array) -> Weights:
+        for layer, share in self._spread(rest).items():
+            shares[layer] = shares[layer] + share if layer in shares else share
+        return round_shares(shares)
 
     def _spread(self, rest: Array) -> Shares:
         """A texel on a border is shared evenly between the bases of the tiles that meet there."""
@@ -109,12 +114,12 @@ def _triangle_sums(share: Array) -> Array:
 
 
 def section_coverage(weights: Weights, steps: int, layer_count: int) -> Array:
-    """Each layer's summed weight in each section, borders included: uint32 [z, x, layers]."""
+    """Each layer's summed weight in each section, borders included: uint32 [z, x, layers + TILE_BASE]."""
     planes: Array = weights.planes()
     for _ in range(2):
         inner = planes[:, :-1].reshape(len(planes), -1, steps, planes.shape[2]).sum(axis=2, dtype=np.uint32)
         planes = (inner + planes[:, steps::steps]).swapaxes(1, 2)
-    coverage = np.zeros((*planes.shape[1:], layer_count), np.uint32)
+    coverage = np.zeros((*planes.shape[1:], layer_count + 1), np.uint32)
     coverage[..., weights.layers] = planes.transpose(1, 2, 0)
     return coverage
 

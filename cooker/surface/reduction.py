@@ -17,7 +17,7 @@ from cooker.terrain.arrays import Array, Bytes, Flags
 from cooker.terrain.maps import FILTER_UNIT, border_keeping_filter, weigh_sections
 
 _FADE_TEXELS = 8
-_NO_ANCHOR = -1
+_NO_ANCHOR = -128
 
 
 @dataclass(frozen=True)
@@ -132,23 +132,31 @@ def unit_coverage(coverage: Array, sections: int) -> Array:
     return np.asarray(units.sum(axis=(1, 3), dtype=np.int64))
 
 
-def choose_layers(coverage: Array, sections: int, limit: int, allowed: Flags | None = None) -> Choice:
+def choose_layers(coverage: Array, sections: int, limit: int, allowed: Flags | None = None) -> Choice | None:
     """Keep the `limit` layers that cover most of each unit, and anchor the corners of those that drop any.
 
     `coverage` is by unit. `allowed` [z, x, layers] narrows what may be brought into a unit as an anchor.
+    Under four layers, a unit's corners can want more anchors than it has room for; the result is then None.
     """
-    present = coverage > 0
-    rank = np.argsort(np.argsort(-coverage, axis=2, kind="stable"), axis=2)
-    kept = present & (rank < limit)
+    kept = _most_covering(coverage, limit) & (coverage > 0)
     anchors = _anchor(coverage, kept, limit, np.ones_like(kept) if allowed is None else allowed)
-    if anchors is None:
-        # Under four layers, a unit's corners can want more anchors than it has room for; one for all cannot.
-        everywhere = int(coverage.sum(axis=(0, 1)).argmax())
-        favoured = coverage.copy()
-        favoured[..., everywhere] = coverage.max() + 1
-        kept = np.argsort(np.argsort(-favoured, axis=2, kind="stable"), axis=2) < limit
-        anchors = np.full((len(kept) + 1, kept.shape[1] + 1), everywhere, np.int8)
-    return Choice(sections, np.pad(present & ~kept, [(1, 1), (1, 1), (0, 0)]), anchors)
+    return None if anchors is None else _choice(coverage, sections, kept, anchors)
+
+
+def choose_around(coverage: Array, sections: int, limit: int, anchor: int) -> Choice:
+    """Like `choose_layers`, but every unit keeps `anchor`, which always works."""
+    favoured = coverage.copy()
+    favoured[..., anchor] = coverage.max() + 1
+    anchors = np.full((len(coverage) + 1, coverage.shape[1] + 1), anchor, np.int8)
+    return _choice(coverage, sections, _most_covering(favoured, limit), anchors)
+
+
+def _most_covering(coverage: Array, limit: int) -> Flags:
+    return np.argsort(np.argsort(-coverage, axis=2, kind="stable"), axis=2) < limit
+
+
+def _choice(coverage: Array, sections: int, kept: Flags, anchors: Array) -> Choice:
+    return Choice(sections, np.pad((coverage > 0) & ~kept, [(1, 1), (1, 1), (0, 0)]), anchors)
 
 
 def _anchor(coverage: Array, kept: Flags, limit: int, allowed: Flags) -> Array | None:

@@ -100,9 +100,13 @@ class Layout:
         quads = self.grid.component_quads
         return self.components[0] * quads + 1, self.components[1] * quads + 1
 
-    def regions(self) -> list[Region]:
-        """Near-equal, near-square regions of about REGION_VERTICES that tile the terrain."""
-        reach = max(1, round(REGION_VERTICES**0.5 / self.grid.component_quads))
+    def regions(self, texels: int = 0) -> list[Region]:
+        """Near-equal regions of about REGION_VERTICES; or as many texels, if a section has `texels` a
+        side.
+        """
+        reach = max(
+            1, round(REGION_VERTICES**0.5 / self.grid.sections / max(self.grid.section_quads, texels))
+        )
         columns, rows = (_even_spans(count, reach) for count in self.components)
         return [Region(x, z, width, depth) for z, depth in rows for x, width in columns]
 

@@ -35,11 +35,11 @@ class Taps:
 
 
 def tent_taps(
-    positions: Array, step: float, length: int, *, wrap: bool = False, dtype: type = np.float32
+    positions: Array, step: float | Array, length: int, *, wrap: bool = False, dtype: type = np.float32
 ) -> Taps:
     """Bilinear taps at `positions` in an input of `length`, widened to `step` where that shrinks it."""
-    radius = max(1.0, step)
-    reach = int(np.ceil(radius))
+    radius = np.maximum(1.0, step)
+    reach = int(np.ceil(radius.max()))
     indices = np.floor(positions).astype(np.int32) + np.arange(1 - reach, reach + 1, dtype=np.int32)[:, None]
     weights = np.maximum(0, 1 - np.abs(indices - positions) / radius)
     weights /= sum(weights)

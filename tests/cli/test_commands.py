@@ -8,7 +8,7 @@ import pytest
 
 from cooker.sources.heightmap import load_heightmap
 from cooker.sources.settings import HeightmapSettings
-from tests.support import cli, command, cooked, hills, save_png
+from tests.support import cli, command, cooked, full_project, hills, save_png
 
 
 @pytest.fixture
@@ -70,6 +70,10 @@ def test_a_newer_package_is_told_from_a_damaged_one(source):
         ["cook", "h.png", "-j", "0"],
         ["cook", "h.png", "--cache-size", "big"],
         ["validate", "h.png", "--mobile-lod-bias", "-1"],
+        ["cook", ""],
+        ["cook", "h.png", "-o", "h.terrain"],
+        ["init", "h.png", "--world-size", "2,016"],
+        ["init", "h.png", "--height-range", "1,500"],
         ["sizes", "wide"],
         ["stat", "p", "--camera", "1,2"],
         ["stat", "p", "--camera", "1,2,3"],
@@ -125,3 +129,35 @@ def test_help_imports_nothing_heavy():
     )
     assert "validate" in lines.stdout
     assert not any(name in lines.stderr for name in ("numpy", "msgspec", "rich", "zstandard"))
+
+
+def test_no_command_replaces_a_package_or_a_mask_by_a_slip(tmp_path):
+    project = full_project(tmp_path)
+    first, second = cooked(project, "pc"), cooked(project, "ios")
+    before = first.read_bytes(), (tmp_path / "rock_mask.png").read_bytes()
+    assert cli("report", "--html", first, second).code == 2
+    assert cli("import", project, "-o", tmp_path / "rock_mask.png", "--json").codes() == ["output-exists"]
+    assert (first.read_bytes(), (tmp_path / "rock_mask.png").read_bytes()) == before
+
+
+def test_a_bare_heightmaps_fix_says_how_to_set_a_key(tmp_path):
+    source = save_png(
+        tmp_path / "h.png", np.random.default_rng(0).integers(0, 256, (9, 9, 3)).astype(np.uint8)
+    )
+    for name in ("validate", "init"):
+        assert "--set heightmap.channel=" in cli(name, source, "--json").finding("channels-differ")
+
+
+def test_a_failure_before_any_terrain_still_gives_the_document(source):
+    run = cli("cook", source, "--scheduler", "nonsense://x", "--format", "junit")
+    assert (run.code, run.out.count('<failure type="farm-unavailable"')) == (1, 1)
+    assert cli("validate", source, "--format=json", "--bogus").codes() == ["usage"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_file_name_that_is_not_utf_8(tmp_path):
+    source = save_png(tmp_path / os.fsdecode(b"caf\xe9.png"), hills(32) // 256 * 256)
+    arguments = command("cook", source, "-p", "pc", "-o", tmp_path)
+    assert [subprocess.run(arguments, capture_output=True).returncode for _ in range(2)] == [0, 0]
+    assert subprocess.run(command("init", source), capture_output=True).returncode == 1
+    assert not list(tmp_path.glob("*.toml"))

@@ -123,3 +123,19 @@ def test_light_is_baked_only_when_asked_for(tmp_path):
     project = write_project(tmp_path, layout_text(15, 1), height=hills(16))
     with open_package(cooked(project, "pc")) as package, pytest.raises(CookError, match=r"\[lighting\]"):
         package.sun_visibility(0, 0, 0)
+
+
+@pytest.mark.parametrize("azimuth", [150, 215])
+def test_a_thin_wall_that_the_sun_grazes_casts_a_whole_shadow(tmp_path, small_regions, azimuth):
+    heights = np.zeros((187, 187), np.uint16)
+    heights[:, 93] = 4000
+    with lit(tmp_path, heights, azimuth, 30) as package:
+        dark = np.count_nonzero(light_map(package)[:100, :, 0] < 128, axis=1)
+    assert np.abs(dark - 40 / math.tan(math.radians(30)) * abs(math.sin(math.radians(azimuth)))).max() <= 1.5
+
+
+def test_a_slope_that_the_sun_just_reaches_is_fully_lit(tmp_path):
+    heights = np.tile(np.arange(63, dtype=np.uint16) * 50, (63, 1))  # 26.6°, facing away from the sun
+    with lit(tmp_path, heights, 90, 30) as package:
+        assert (light_map(package)[:, :-2, 0] == 255).all()
+        assert package.sun_visibility(30, 15, 30) == 1

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from cooker import open_package
@@ -98,3 +100,23 @@ def test_strict_fails_warnings_save_the_allowed(tmp_path):
     assert cli(*arguments, "--strict").code == 1
     run = cli(*arguments, "--strict", "--set", 'allow=["layer-untextured"]')
     assert (run.code, run.codes("warning")) == (0, ["layer-untextured"])
+
+
+@pytest.mark.parametrize(
+    "text", ['[heightmap]\nfilename = "height.png"', 'file = "height.png"', 'extend = "level.toml"']
+)
+def test_what_looks_like_a_project_is_never_skipped(studio, text):
+    broken = level(studio / "north", "other", text)
+    run = cli("validate", studio, "-p", "pc", "--json")
+    assert (run.code, {one["source"] for one in run.json["findings"]}) == (1, {str(broken)})
+    assert sum(one["code"] == "skipped" for one in run.json["notes"]) == 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need privileges")
+def test_linked_folders_are_searched_once_and_a_dangling_link_is_an_error(tmp_path, studio):
+    level(tmp_path / "elsewhere", text='[heightmap]\nfile = "height.png"')
+    (studio / "linked").symlink_to(tmp_path / "elsewhere")
+    (studio / "north/circle").symlink_to(studio)
+    assert "3 terrains checked: 0 errors" in cli("validate", studio, "-p", "pc").out
+    (studio / "gone.toml").symlink_to(tmp_path / "nothing.toml")
+    assert cli("validate", studio, "-p", "pc", "--json").codes("error") == ["file-missing"]

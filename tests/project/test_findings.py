@@ -42,6 +42,7 @@ def project(tmp_path):
         ("heightmap.file=Height.png", "file-case", "height.png"),
         ("layers.rock.texture=gone.png", "file-missing", 'layer "rock"'),
         ("layers.rock.texture=level.toml", "file-format", 'layer "rock"'),
+        ("layers.rock.normal=rock_mask.png", "channel-missing", 'layer "rock"'),
         ("layers.sand.channel=a", "channel-missing", 'layer "sand"'),
         ("layers.sand.mask=sand.png", "channels-differ", 'layer "sand"'),
         ("layers.sand.name=rock", "layer-duplicate", '"rock"'),
@@ -85,6 +86,11 @@ def test_all_findings_come_in_one_run_and_nothing_is_written(project, tmp_path, 
         "unknown-key",
         "unknown-key",
         "bad-value",
+    ]
+    assert cli("validate", project, "--json", *sets(["nmae=1", *faults[1:]])).codes() == [
+        "unknown-key",
+        "layer-duplicate",
+        "file-missing",
     ]
     assert cli("validate", project).code == 0
     assert sorted(tmp_path.rglob("*")) == before

@@ -216,3 +216,11 @@ def test_a_normal_map_replaces_the_computed_normals_whatever_its_axes(tmp_path, 
             np.abs(joined(package.component(0, 0).normals(0), 16) - (128 + 127 * np.dstack([x, z]))).max()
             <= 1.5
         )
+
+
+def test_a_normal_maps_size_counts_only_where_it_is_stored(tmp_path):
+    project = textured(tmp_path, [swatch((9, 9, 9), 16)])
+    write_project(tmp_path, project.read_text(), n=swatch((128, 128, 240), 64))
+    for platform, side in (("pc", 64), ("ios", 16)):
+        with open_package(cooked(project, platform, "layers.l0.normal=n.png")) as package:
+            assert package.image(Kind.LAYER_COLOR).width == side

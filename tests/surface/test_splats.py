@@ -129,3 +129,22 @@ def test_the_tile_samples_report_shows_what_atlases_save(sample):
     assert splats["binds_with_atlases"] < splats["binds_without_atlases"]
     text = cli("report", path).out
     assert all(figure in text for figure in ("468.75 MiB", "3.75 MiB", "2.44 MiB", "6.19 MiB"))
+
+
+def test_a_tiles_limit_counts_its_own_base_and_reducing_keeps_it(tmp_path):
+    bases = np.arange(9, dtype=np.uint8).reshape(3, 3)
+    text = '[layout]\nsection_quads = 15\ncomponents = [3, 3]\n[material]\nbase_map = "base.png"\n'
+    text += "".join(layers_text(f"b{number}") for number in range(8)) + layers_text("b8", "a", "b")
+    project = write_project(
+        tmp_path, text, base=bases, a=blob(46, 46, 20, 20, 9) // 3, b=blob(46, 46, 24, 24, 4) // 3
+    )
+    arguments = "validate", project, "-p", "gles2", "--json", "--set"
+    assert cli(*arguments, "material.max_section_layers=3").codes() == []
+    assert "block 1,1 has 3 layers" in cli(*arguments, "material.max_section_layers=2").finding(
+        "layer-overflow"
+    )
+    path = cooked(project, "gles2", "material.max_section_layers=2", "material.overflow=reduce")
+    with open_package(path) as package:
+        assert np.array_equal(package.grid_table(Kind.TILES)["base_layer"], bases)
+        assert set(package.table(Kind.SPLATS)["layer"].tolist()) == {9}
+    assert cli("verify", path).code == 0

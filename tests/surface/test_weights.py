@@ -204,3 +204,22 @@ def test_mask_tiles_are_joined_like_the_heightmaps_unless_their_layer_says_other
         assert np.array_equal(checked_weights(package)["m_{x}_{y}"], mask)
     with open_package(cooked(project, "pc", "layers.1.flip_tile_rows=false")) as package:
         assert np.array_equal(checked_weights(package)["m_{x}_{y}"], np.roll(mask, 30, axis=0))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tight_limit_for_blocks_never_breaks_that_of_components(tmp_path, seed):
+    project = crowded(tmp_path, seed, quads=8, sections=4, hard=True)
+    with open_package(
+        cooked(project, "android", "material.overflow=reduce", "material.max_section_layers=2")
+    ) as package:
+        assert checked_weights(package, 4, 2).keys() == set(NAMES)
+
+
+def test_paint_that_stops_short_of_a_border_does_not_reach_the_neighbour(tmp_path):
+    a = np.zeros((33, 65), np.uint8)
+    a[:, :32] = 255
+    project = write_project(
+        tmp_path, layout_text(32, 1) + layers_text("ground", "a"), height=hills(65, 33), a=a
+    )
+    with open_package(cooked(project, "pc")) as package:
+        assert list(package.component(1, 0).weights(0)) == ["ground"]
