@@ -13,6 +13,7 @@ from cooker.sources.formats import HEIGHTMAP_READERS, open_raster
 from cooker.sources.raster import Raster, Remarks, TileSet, bands
 from cooker.sources.raw import RAW_TYPES
 from cooker.sources.settings import HeightmapSettings
+from cooker.sources.signedness import check_unsigned
 from cooker.sources.tiles import seam_findings
 
 HEIGHTMAP_SUFFIXES = tuple(HEIGHTMAP_READERS)
@@ -64,6 +65,8 @@ def load_heightmap(path: Path, settings: HeightmapSettings) -> Heightmap:
     remarks = Remarks(guesses=dict(raster.remarks.guesses))
     samples = meaning.height_samples(raster, settings, remarks)
     found = meaning.survey_heights(samples, raster, settings, remarks)
+    if path.suffix.lower() in RAW_TYPES and samples.dtype == np.uint16 and settings.sample_type is None:
+        check_unsigned(samples, found, path)
     ends = np.array([[found.low, found.high]])
     units = meaning.settle_units(samples.dtype, found.low, found.high, raster, settings, remarks)
     gain, bias = units.gain, units.bias

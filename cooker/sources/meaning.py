@@ -19,10 +19,12 @@ _ENCODINGS: dict[str, Callable[[Samples], Samples]] = {
     "terrain-rgb": lambda code: (code - 100_000) / 10,
     "terrarium": lambda code: code / 256 - 32768,
 }
-_USUAL_MARKERS = (-9999, -10000, -32767, -99999, -999999)
+_LOW_MARKERS = (-999, -9999, -10000, -32767, -99999, -999999, -(2**31) + 1, -(2**31))
+_HIGH_MARKERS = (9999, 32767, 65535, 99999, 999999, 2**31 - 1)
 _MARKER_GAP_METRES = 1000
 _UNIT_SLACK = 0.001
 _HIGHEST_GROUND_METRES = 9000
+_FARTHEST_ENCODED_METRES = 24_000  # from sea level; the wrong encoding gives about −32,000 or 830,000
 
 
 class Units(NamedTuple):
@@ -74,25 +76,56 @@ def survey_heights(
     if given is None or not math.isnan(given):
         markers += [] if tag is None or (tag_yields and given is not None) else [tag]
     signed = samples.dtype.kind != "u" and not (samples.dtype.kind == "i" and settings.units == "normalized")
-    found = voids.survey(samples, markers)
+    masked = raster.masked()
+    found = voids.survey(samples, markers, masked)
+    tag_in_use = tag_yields and found.voids is not None
 
-    untagged = []
-    if signed and found.low <= voids.SRTM_VOID and not (given is not None and math.isnan(given)):
-        rest = voids.survey(samples, [*markers, voids.SRTM_VOID])
-        untagged += [voids.SRTM_VOID] if _count(rest) > _count(found) else []
-        found = rest
-    if signed and given is None and not tag_yields and found.low in _USUAL_MARKERS:
-        rest = voids.survey(samples, [*markers, voids.SRTM_VOID, found.low])
-        if rest.low > found.low + _MARKER_GAP_METRES:
-            untagged.append(found.low)
-            found = rest
+    untagged: list[float] = []
+    if signed and not (given is not None and math.isnan(given)):
+        found, untagged = _without_untagged(samples, markers, masked, found)
     if found.low > found.high:
         fix = "Export an area that has data. If the void value is a real height, set nodata to another."
         raise failure("all-void", f"Every sample of {path.name} is a void.", fix, path)
-    if untagged and given is None and not tag_yields:
-        message = f"{untagged[-1]:g} in {path.name} was taken to mark voids, though no tag says so."
-        remarks.guess(message, "Set nodata = nan if it is a height.", path, nodata=untagged[-1])
+    if untagged and given is None:
+        values = " and ".join(f"{marker:.10g}" for marker in untagged)
+        message = f"{values} in {path.name} was taken to mark voids, though no tag says so."
+        # Pinning the marker would displace such a tag, and turn the tag's voids into heights.
+        pinned = tag if tag_in_use else untagged[-1]
+        remarks.guess(message, "Set nodata = nan if it is a height.", path, nodata=pinned)
     return found
+
+
+def _without_untagged(
+    samples: Samples, markers: list[float], masked: voids.Mask | None, found: voids.Survey
+) -> tuple[voids.Survey, list[float]]:
+    """The survey less the usual void markers that lie far from all other samples, and those markers."""
+    untagged: list[float] = []
+
+    def without(marker: float) -> voids.Survey:
+        return voids.survey(samples, [*markers, *untagged, marker], masked)
+
+    def take_low_markers() -> None:
+        nonlocal found
+        while found.low in _LOW_MARKERS:
+            rest = without(found.low)
+            if rest.low - found.low <= min(_MARKER_GAP_METRES, -found.low / 2):
+                return
+            untagged.append(found.low)
+            found = rest
+
+    take_low_markers()
+    if found.low <= voids.SRTM_VOID and _count(rest := without(voids.SRTM_VOID)) > _count(found):
+        untagged.append(voids.SRTM_VOID)
+        found = rest
+        take_low_markers()
+    if found.high in _HIGH_MARKERS:
+        rest = without(found.high)
+        # A map stretched to its type's range peaks at such a number too, and so does a block on a plain.
+        relief = rest.high - rest.low
+        if relief > 0 and found.high - rest.high > max(_MARKER_GAP_METRES, relief / 4):
+            untagged.append(found.high)
+            found = rest
+    return found, untagged
 
 
 def settle_units(
@@ -106,6 +139,7 @@ def settle_units(
     """`low` and `high` are the least and greatest sample; an unsigned file's need not be exact."""
     path, units = raster.path, settings.units
     if settings.encoding:
+        _check_encoding(settings.encoding, low, high, settings.height_range, path)
         return Units(True, 1.0)
     if units == "normalized":
         return _normalized(dtype, low, high, raster)
@@ -143,6 +177,29 @@ def settle_units(
     message = f"The samples of {path.name} run from {low:.6g} to {high:.6g}, and were taken as metres."
     remarks.guess(message, "Set units to say otherwise.", path, units="metres")
     return metres
+
+
+def _check_encoding(
+    encoding: str, low: float, high: float, stated: tuple[float, float] | None, path: Path
+) -> None:
+    """Fail if decoded heights are no planet's, unless the stated range expects them."""
+    if max(-low, high) <= _FARTHEST_ENCODED_METRES or (stated and stated[0] <= low and high <= stated[1]):
+        return
+    message = (
+        f'With encoding = "{encoding}", the heights of {path.name} run from {low:,.0f} to {high:,.0f} m, '
+        "far outside the Earth's."
+    )
+    fix = (
+        "Check that it is an elevation tile, saved without loss. Set nodata if one of these heights "
+        "marks voids, or a height_range that holds them if they are meant."
+    )
+    zero, one = _ENCODINGS[encoding](np.arange(2.0))
+    codes = (np.array([low, high]) - zero) / (one - zero)
+    for other, decode in _ENCODINGS.items():
+        ends = decode(codes)
+        if np.abs(ends).max() <= _FARTHEST_ENCODED_METRES:
+            fix = f'Set encoding = "{other}", which gives {ends[0]:,.0f} to {ends[1]:,.0f} m.'
+    raise failure("height-out-of-range", message, fix, path)
 
 
 def _normalized(dtype: np.dtype[np.generic], low: float, high: float, raster: Raster) -> Units:

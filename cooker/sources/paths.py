@@ -61,8 +61,8 @@ def find_tiles(pattern: Path) -> list[list[Path]]:
         raise failure("file-missing", f"No file matches {pattern}.", fix, pattern)
 
     first_x, first_y = (min(index[axis] for index in tiles) for axis in (0, 1))
-    if {first_x, first_y} == {0, 1} and "{x}" in str(pattern) and "{y}" in str(pattern):
-        first_x = first_y = 0  # no tool counts one axis from 0 and the other from 1
+    if {first_x, first_y} in ({0, 1}, {1, 2}) and "{x}" in str(pattern) and "{y}" in str(pattern):
+        first_x = first_y = min(first_x, first_y)  # tools count both axes from 0, or both from 1
     xs = range(first_x, max(x for x, _ in tiles) + 1)
     ys = range(first_y, max(y for _, y in tiles) + 1)
     if missing_count := len(xs) * len(ys) - len(tiles):

@@ -61,6 +61,7 @@ class Raster:
     decoder: Callable[[], Samples]
     white: int | None = None  # the greatest unsigned sample, where that is not the dtype's
     index_decoder: Callable[[], Samples] | None = None  # the stored numbers, where `decoder` expands them
+    void_decoder: Callable[[], Samples] | None = None  # bool [z, x], where the file has a mask of voids
     other_files: tuple[Path, ...] = ()
     tiles: tuple[Path, ...] = ()
     tile_set: TileSet | None = None
@@ -87,6 +88,11 @@ class Raster:
         if samples.shape != (self.size[1], self.size[0], len(self.channels)) or samples.dtype != self.dtype:
             raise unreadable(self.path, "does not hold what its header says, or changed while it was read")
         return samples
+
+    def masked(self) -> NDArray[np.bool_] | None:
+        """Where the file's own mask says that there is no data, as [z, x], north up."""
+        with reading(self.path):
+            return self.void_decoder() if self.void_decoder else None
 
 
 def check_size(size: tuple[int, int], path: Path) -> None:

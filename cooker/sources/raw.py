@@ -47,6 +47,12 @@ def open_raw(path: Path, settings: HeightmapSettings) -> Raster:
         sample_type = _type_for_size(path, length, size, types, size_source)
     else:
         size, sample_type = _only_square(path, length, types)
+        if sample_type == "uint16" and "uint8" in types and raw_evidence.holds_single_bytes(path, size[0]):
+            message = (
+                f"{path.name} has the length of {size[0]}×{size[1]} uint16 samples, "
+                "but its bytes run on like the uint8 samples of an oblong."
+            )
+            raise _no_reading(path, message, length, ("uint8", "uint16"))
         guessed["size"] = list(size)
     if len(types) > 1:
         guessed["sample_type"] = sample_type

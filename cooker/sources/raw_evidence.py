@@ -53,6 +53,21 @@ def better_size(path: Path, side: int, stored: np.dtype[Any]) -> Size | None:
     return (width, height) if roughness * 8 < square and side % width else None
 
 
+def holds_single_bytes(path: Path, side: int) -> bool:
+    """Whether a file as long as a uint16 square holds uint8, whose every byte carries on from the last."""
+    runs = _runs(path, np.dtype(np.uint8), 2 * side * side, 2 * side, 1, 48).astype(np.int16)
+    if side < 16:
+        return False  # too few samples to tell
+    steps, second, far = (np.abs(runs[:, stride:] - runs[:, :-stride]) for stride in (1, 2, 16))
+    if np.count_nonzero(steps) < 32:
+        return False
+    # The two bytes of a uint16 are either unrelated or, in 8-bit data times 257, equal.
+    related = steps.mean() < min(1.1 * second.mean(), 0.75 * far.mean())
+    # The roughest columns are left out, since the oblong's rows end in some of them.
+    within, between = (np.sort(steps[:, start::2].mean(axis=0))[:-4].mean() for start in (0, 1))
+    return bool(related and within > 0.6 * between)
+
+
 def likely_readings(path: Path, length: int, types: tuple[str, ...]) -> list[tuple[Size, str]]:
     """Up to six sizes and sample types that have this length: the smoothest, and every square."""
     scored = []
@@ -84,6 +99,10 @@ def _unsigned_order(triples: Samples) -> tuple[ByteOrder, str] | None:
     if not telling.size:
         return None
     little, big = _bend(telling), _bend(telling.byteswap())
+    # Samples that are far smoother as signed ones wrap at zero, which says nothing against their order.
+    signed = triples.view("<i2")
+    if 4 * min(_bend(signed), _bend(signed.byteswap())) < min(_bend(triples), _bend(triples.byteswap())):
+        return _signed_order(signed)
     if little > min(max(_ROUGH, 2 * big), 16 * big + _ROUGH / 8):
         return "big", ""
     noisy = min(little, big) > _NOISE and telling.size > max(300, triples.size / 2)

@@ -25,6 +25,7 @@ def open_tiff(path: Path, settings: HeightmapSettings) -> Raster:
         page = _main_page(tiff, path)
         geotags = read_geotags(page, path, settings)
         palette = _palette(page)
+        has_mask = _mask_page(tiff, page, path) is not None
         orientation = page.tags.valueof("Orientation", 1)
         inverted = page.tags.valueof("PhotometricInterpretation") == _MIN_IS_WHITE
     if orientation in (5, 6, 7, 8):
@@ -53,6 +54,13 @@ def open_tiff(path: Path, settings: HeightmapSettings) -> Raster:
             np.subtract(white, samples[..., 0], out=samples[..., 0])
         return samples
 
+    def masked() -> Samples:
+        with tifffile.TiffFile(path) as tiff:
+            mask = _mask_page(tiff, page, path)
+            _check_whole(mask, path)
+            valid = mask.asarray(squeeze=False)[:, 0].any(axis=(0, -1))
+        return np.asarray(~valid[::step_z, ::step_x])
+
     raster = Raster(
         path,
         (page.imagewidth, page.imagelength),
@@ -60,6 +68,7 @@ def open_tiff(path: Path, settings: HeightmapSettings) -> Raster:
         dtype,
         decode,
         white=white,
+        void_decoder=masked if has_mask else None,
         cell_size=geotags.cell_size,
         georeferenced=geotags.steps is not None,
         nodata=geotags.nodata,
@@ -85,8 +94,7 @@ def _main_page(tiff: Any, path: Path) -> Any:
     if page is None:
         raise unreadable(path, "is cut short, or holds no full-resolution image")
     check_size((page.imagewidth, page.imagelength), path)
-    if max(page.tilewidth, page.tilelength) > 2 * MAX_SIDE or not 0 < page.samplesperpixel <= _MAX_BANDS:
-        raise unreadable(path, "has a damaged header")
+    _check_layout(page, path)
     plain_color = page.photometric in (_MIN_IS_WHITE, _MIN_IS_BLACK, _RGB, _PALETTE)
     if not (plain_color or (page.photometric == _YCBCR and page.compression in _JPEG_COMPRESSIONS)):
         message = f"{path.name} is neither grey nor RGB (it may be CMYK or Lab)."
@@ -95,6 +103,21 @@ def _main_page(tiff: Any, path: Path) -> Any:
         message = f"{path.name} holds samples that are not plain integers or floats."
         raise failure("file-format", message, "Export it as 16-bit integers or 32-bit floats.", path)
     return page
+
+
+def _mask_page(tiff: Any, main: Any, path: Path) -> Any:
+    """GDAL's internal mask, in which 0 means no data, or None. Overviews have smaller masks of their own."""
+    size = (main.imagewidth, main.imagelength, 1)
+    for page in tiff.pages:
+        if page.is_mask and (page.imagewidth, page.imagelength, page.imagedepth) == size:
+            _check_layout(page, path)
+            return page
+    return None
+
+
+def _check_layout(page: Any, path: Path) -> None:
+    if max(page.tilewidth, page.tilelength) > 2 * MAX_SIDE or not 0 < page.samplesperpixel <= _MAX_BANDS:
+        raise unreadable(path, "has a damaged header")
 
 
 def _check_whole(page: Any, path: Path) -> None:

@@ -74,6 +74,11 @@ def open_tiles(
     def indices(tile: Raster) -> Samples:
         return np.atleast_3d((tile.index_decoder or tile.decode)())[..., :1]
 
+    def masked(tile: Raster) -> Samples:
+        mask = tile.masked()
+        return np.zeros((height, width, 1), bool) if mask is None else mask[..., None]
+
+    has_mask = any(tile.void_decoder for tile in tiles)
     cells = [tile.cell_size for tile in tiles if tile.cell_size]
     cell_size = (
         (fmean(x for x, _ in cells), fmean(z for _, z in cells)) if len(set(cells)) > 1 else first.cell_size
@@ -86,6 +91,7 @@ def open_tiles(
         size=(xs[-1] + width, zs[-1] + height),
         decoder=lambda: join(Raster.decode, len(first.channels), first.dtype),
         index_decoder=(lambda: join(indices, 1, first.dtype)[..., 0]) if first.index_decoder else None,
+        void_decoder=(lambda: join(masked, 1, np.dtype(bool))[..., 0]) if has_mask else None,
         tiles=tuple(tile.path for tile in tiles),
         tile_set=TileSet((len(xs), len(zs)), first.size, Tiling(shared, flipped)),
         other_files=tuple(file for tile in tiles for file in tile.other_files),
@@ -189,7 +195,10 @@ def _seam_reader(grid: Grid) -> Callable[[int], list[_Seam]]:
         samples = tile.decode()
         if tile.channels[-1] == "a" and samples[..., -1].min() == samples[..., -1].max():
             samples = samples[..., :-1]
-        lines = [samples[[0, 1, -2, -1]], samples[:, [0, 1, -2, -1]].swapaxes(0, 1)]
+        lines = _rim_lines(samples)
+        if (mask := tile.masked()) is not None:
+            hidden = _rim_lines(mask[..., None])
+            lines = [np.where(void, np.nan, rim) for void, rim in zip(hidden, lines, strict=True)]
         return [np.where(plain_voids(rim, tile.nodata), np.nan, rim).astype(np.float64) for rim in lines]
 
     def measured(axis: int) -> Iterator[_Seam]:
@@ -203,6 +212,10 @@ def _seam_reader(grid: Grid) -> Callable[[int], list[_Seam]]:
                     yield seam
 
     return cache(lambda axis: list(islice(measured(axis), _SEAMS_COMPARED)))
+
+
+def _rim_lines(samples: Samples) -> list[Samples]:
+    return [samples[[0, 1, -2, -1]], samples[:, [0, 1, -2, -1]].swapaxes(0, 1)]
 
 
 def _gap_and_step(before: Samples, after: Samples) -> tuple[float, float]:

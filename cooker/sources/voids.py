@@ -30,15 +30,18 @@ def plain_voids(samples: Samples, tag: float | None) -> Mask:
     return _voids(samples, _markers(samples, [SRTM_VOID] if tag is None else [SRTM_VOID, tag]))
 
 
-def survey(samples: Samples, markers: list[float]) -> Survey:
-    """The range of samples [z, x], and where they are NaN, infinite or one of `markers`."""
+def survey(samples: Samples, markers: list[float], masked: Mask | None = None) -> Survey:
+    """The range of samples [z, x], and where they are NaN, infinite, one of `markers` or `masked`."""
     stored = _markers(samples, markers)
     low, high, voids = math.inf, -math.inf, None
     for rows in bands(samples):
         band = samples[rows]
         least, most = float(band.min()), float(band.max())
-        if not -_HUGE < least <= most < _HUGE or any(least <= marker <= most for marker in stored):
+        marked = not -_HUGE < least <= most < _HUGE or any(least <= marker <= most for marker in stored)
+        if marked or masked is not None:
             found = _voids(band, stored)
+            if masked is not None:
+                found |= masked[rows]
             if found.any():
                 voids = np.zeros(samples.shape, bool) if voids is None else voids
                 voids[rows] = found

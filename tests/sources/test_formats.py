@@ -193,3 +193,14 @@ def test_limits_are_checked_from_the_header(tmp_path):
     ):
         assert "32,769" in refusal("too-large", header, path)
     assert "65×1" in refusal("file-format", header, write_png(tmp_path / "h.png", VALUES[:1]))
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [("mapbox.png", "terrain-rgb", "terrarium"), ("mapzen.png", "terrarium", "terrain-rgb")],
+)
+def test_the_wrong_encoding_is_refused_and_the_right_one_named(tmp_path, name, right, wrong):
+    codes_by_name = {"mapbox.png": (HEIGHTS + 1e4) * 10, "mapzen.png": (HEIGHTS + 32768) * 256}
+    path = write_png(tmp_path / name, encoded(codes_by_name[name]))
+    assert f'Set encoding = "{right}"' in refusal("height-out-of-range", load, path, encoding=wrong)
+    assert load(path, encoding=wrong, height_range=(-1e6, 1e6)).in_metres

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.sources.exports import (
+    assert_heights,
     assert_pinned,
     codes,
     header,
@@ -129,3 +130,50 @@ def test_a_wrong_sidecar_is_named(tmp_path, code, text, cause):
 def test_another_tools_json_is_passed_over(tmp_path):
     write_text(tmp_path / "h.json", json.dumps({"Height": 2500, "Width": 5000.5, "Seed": 4}))
     assert header(write_raw(tmp_path / "h.r16", terrain(), "<u2")).size == (65, 65)
+
+
+@pytest.mark.parametrize("dtype", ["<i2", ">i2"])
+@pytest.mark.parametrize(("low", "span"), [(-300, 1000), (-5, 12), (-20, 3000), (-32000, 64000)])
+def test_signed_heights_that_cross_zero_are_not_read_as_cliffs(tmp_path, dtype, low, span):
+    heights = np.rint(hills(129, 129) * span + low)
+    path = write_raw(tmp_path / "h.raw", heights, dtype)
+    assert 'sample_type = "int16"' in refusal("file-format", load, path)
+    assert_heights(load(path, sample_type="int16"), heights)
+    assert not load(path, sample_type="uint16").in_metres
+
+
+def test_a_ragged_coast_does_not_hide_the_byte_order_of_signed_heights(tmp_path):
+    heights = hills(129, 129) * 400 - 200 + np.random.default_rng(1).integers(-40, 40, (129, 129))
+    assert "int16" in refusal("file-format", load, write_raw(tmp_path / "h.raw", heights, ">i2"))
+
+
+def test_true_cliffs_are_not_taken_for_signed_heights(tmp_path):
+    ground = terrain(129, 129)
+    high = ground > 40000
+    cliffs = (high * 65535, np.where(high, 65535, ground // 8), np.where(high, ground // 8 + 52000, 0))
+    for values in cliffs:
+        assert np.array_equal(
+            load(write_raw(tmp_path / "h.r16", values, "<u2"), byte_order="little").values, values
+        )
+
+
+@pytest.mark.parametrize("size", [(256, 128), (128, 256)])
+def test_an_8_bit_oblong_is_not_read_as_a_16_bit_square(tmp_path, size):
+    values = terrain(*size) >> 8
+    path = write_raw(tmp_path / "h.raw", values, "u1")
+    message = refusal("raw-size", header, path)
+    assert f'first: size = {list(size)} with sample_type = "uint8"' in message
+    assert 'size = [128, 128] with sample_type = "uint16"' in message
+    assert np.array_equal(load(path, size=size).values, values * 257)
+
+
+def test_16_bit_squares_are_not_taken_for_8_bit_oblongs(tmp_path):
+    ground = terrain(128, 128)
+    for values in (
+        *MAPS.values(),
+        (ground >> 8) * 257,
+        ground & 0xFF00,
+        ground >> 8,
+        ground // 9000 + 0x807C,
+    ):
+        assert header(write_raw(tmp_path / "h.raw", values, "<u2")).size == values.shape

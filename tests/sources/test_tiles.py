@@ -141,3 +141,11 @@ def test_a_mask_with_hard_edges_and_a_frame_keeps_its_order(tmp_path):
         mask = np.zeros((64, 64, 1), np.uint8)
         mask[painted] = 255
         assert np.array_equal(load_image(write_tiles(tmp_path / "m{x}_{y}.png", mask, (2, 2), False)), mask)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_missing_first_column_is_named(tmp_path, first):
+    pattern = write_tiles(tmp_path / "h_x{x}_y{y}.png", terrain(64, 64), (2, 2), False, first=first)
+    for path in tmp_path.glob(f"h_x{first}_*"):
+        path.unlink()
+    assert f"h_x{first}_y{first}.png" in refusal("tile-missing", header, pattern)

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+import tifffile
 
 from cooker.sources.voids import fill
 from tests.sources.exports import (
@@ -15,6 +16,7 @@ from tests.sources.exports import (
     write_geotiff,
     write_png,
     write_tiff,
+    write_tiles,
 )
 
 HEIGHTS = np.rint(hills(80, 50) * 2000 + 100)
@@ -38,6 +40,11 @@ VOIDS[20:26, 30:37] = VOIDS[3, 70] = True
         ("i2", -32768, -9999, {}),
         ("i2", -32768, 0, {}),
         ("i2", -9999, -9999, {"nodata": 5}),
+        ("i2", 32767, None, {}),
+        ("f4", 9999, None, {}),
+        ("f4", -999, None, {}),
+        ("f4", -9999, 0, {}),
+        ("i4", -(2**31), None, {}),
         ("i2", 5, None, {"nodata": 5}),
     ],
 )
@@ -104,3 +111,35 @@ def test_no_filled_sample_is_a_spike_or_a_pit(seed):
     padded = np.pad(values.astype(int), 1, "reflect")
     around = np.stack([padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]])
     assert ((values >= around.min(axis=0) - 1) & (values <= around.max(axis=0) + 1))[voids].all()
+
+
+def test_a_tag_and_untagged_markers_at_both_ends_all_mark_voids(tmp_path):
+    samples = np.where(VOIDS, 0, HEIGHTS).astype(np.int16)
+    samples[10, 10], samples[30, 50] = -9999, 32767
+    path = write_geotiff(tmp_path / "h.tif", samples, nodata=0)
+    assert load(path).guesses["height_range"] == [100, 2100]
+    assert_pinned(path)
+    assert_heights(load(path, nodata=math.nan), samples)
+
+
+def test_a_peak_or_a_block_at_32767_is_no_void(tmp_path):
+    for samples in (terrain(5, 5) // 2, VOIDS * 32767):
+        assert_heights(load(write_tiff(tmp_path / "h.tif", samples.astype(np.int16))), samples)
+
+
+def write_masked(path, samples):
+    write_geotiff(path, samples)
+    if not samples.all():
+        with tifffile.TiffWriter(path, append=True) as tiff:
+            tiff.write(samples != 0, subfiletype=4, photometric="mask", tile=(16, 16), compression="zlib")
+    return path
+
+
+@pytest.mark.parametrize("dtype", ["f4", "u2"])
+def test_an_internal_mask_marks_voids(tmp_path, dtype):
+    samples = np.where(VOIDS, 0, HEIGHTS).astype(dtype)
+    tiles = write_tiles(tmp_path / "h{x}_{y}.tif", samples, (2, 2), False, write_masked)
+    for path in (write_masked(tmp_path / "h.tif", samples), tiles):
+        heightmap = load(path)
+        assert heightmap.guesses["height_range"] == [100, 2100]
+        assert np.abs(metres(heightmap) - HEIGHTS).max() < 25
