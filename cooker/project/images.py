@@ -54,7 +54,8 @@ class ImageChecks:
         self._names()
         for number, layer in enumerate(project.layers):
             texture = self._header(layer_role(layer.name, "texture"), layer.texture)
-            normal = self._header(layer_role(layer.name, "normal map"), layer.normal, "b")
+            normal = self._header(layer_role(layer.name, "normal map"), layer.normal)
+            self._require_color(layer_role(layer.name, "normal map"), layer.normal)
             self.texture_sides[number] = (
                 max(texture.size) if texture else 1,
                 max(normal.size) if normal else 1,
@@ -72,7 +73,8 @@ class ImageChecks:
                 )
         self._overlay("heightmap.holes", project.heightmap.holes, source_size)
         self._overlay("material.color_map", material.color_map, source_size)
-        self._overlay("material.normal_map", material.normal_map, source_size, "b")
+        self._overlay("material.normal_map", material.normal_map, source_size)
+        self._require_color("material.normal_map", material.normal_map)
         base = self._header("material.base_map", material.base_map)
         if base and not project.layers:
             message = f"{self.source} has a base_map but no layers."
@@ -129,6 +131,12 @@ class ImageChecks:
         except CookError as problem:
             self.findings += problem.findings
             return None
+
+    def _require_color(self, role: str, file: str | None) -> None:
+        if file in self.headers and "b" not in self.headers[file].channels:
+            message = f"{role}: {file} is grey, and a normal map needs red, green and blue."
+            fix = "If it is a bump map, turn it into a normal map first."
+            self.findings.append(error("channel-missing", message, fix, file))
 
     def _stated_tiling(self, file: str) -> Tiling:
         """What any of the layers that share a mask says about its tiles."""
