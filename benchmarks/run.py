@@ -200,7 +200,7 @@ def target_rows(bench: Bench, runs: dict[int, dict[str, Run]]) -> list[tuple[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", default="1009,4033,8129,16257", help="vertices a side")
-    parser.add_argument("--rounds", type=int, default=5, help="runs of each bare case under 10,000²")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each bare case under 10,000²")
     parser.add_argument(
         "--bare-only", action="store_true", help="leave out the terrains with layers and light"
     )
