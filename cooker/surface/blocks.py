@@ -84,7 +84,11 @@ def _astc(side: int, srgb: bool, quick: bool, thread: int) -> Callable[[bytes, i
 
     profile = astc.ASTCProfile.LDR_SRGB if srgb else astc.ASTCProfile.LDR
     quality = astc.ASTCQualityPreset.FASTEST if quick else astc.ASTCQualityPreset.MEDIUM
-    context = astc.ASTCContext(astc.ASTCConfig(profile, side, side, 1, quality))
+    config = astc.ASTCConfig(profile, side, side, 1, quality)
+    # Presets and block sizes differ in this, and the encoder keeps the first value that a process uses.
+    # Left alone, a texture's bytes would depend on which job happened to run first.
+    config.tune_mse_overshoot = 3.0
+    context = astc.ASTCContext(config)
 
     def encode(data: bytes, width: int, height: int) -> bytes:
         return bytes(

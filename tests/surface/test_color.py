@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 
 import astc_encoder
 import etcpak
@@ -224,3 +226,19 @@ def test_a_normal_maps_size_counts_only_where_it_is_stored(tmp_path):
     for platform, side in (("pc", 64), ("ios", 16)):
         with open_package(cooked(project, platform, "layers.l0.normal=n.png")) as package:
             assert package.image(Kind.LAYER_COLOR).width == side
+
+
+def test_astc_bytes_do_not_depend_on_what_a_process_encoded_before():
+    script = """
+import sys, numpy
+from cooker.surface.blocks import encode_blocks
+noise = numpy.random.default_rng(0).random((1, 96, 96, 4))
+image = (100 + noise * numpy.linspace(0, 16, 96)[:, None]).astype("u1")  # across the early exits
+image[..., 3] = 255
+cases = [(f"astc_{side}x{side}", quick) for side in (4, 6, 8) for quick in (False, True)]
+made = {case: encode_blocks(image, case[0], srgb=True, quick=case[1]) for case in cases[:: int(sys.argv[1])]}
+sys.stdout.buffer.write(b"".join(made[case].tobytes() for case in cases))
+"""
+    forward, backward = (subprocess.check_output([sys.executable, "-c", script, way]) for way in ("1", "-1"))
+    assert len(forward) > 30_000
+    assert forward == backward
