@@ -127,8 +127,10 @@ def connect(address: str, workers: int) -> Iterator[Farm]:
         raise failure("farm-unavailable", "--scheduler needs Dask, which is not installed.", fix) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # what goes wrong becomes a finding
     limits = {"admin.large-graph-warning-threshold": "4GB", "comm.timeouts.connect": f"{_CONNECT_SECONDS}s"}
+    # Dask makes glibc hand memory back at once, and each job then pays to fault its arrays in again.
+    settings = {**limits, "nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}
     with ExitStack() as stack:
-        stack.enter_context(dask.config.set({f"distributed.{key}": value for key, value in limits.items()}))
+        stack.enter_context(dask.config.set({f"distributed.{key}": value for key, value in settings.items()}))
         try:
             place = address
             if address != "local":
