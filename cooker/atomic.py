@@ -115,14 +115,12 @@ def unwritable(target: Path, problem: OSError | UnicodeError) -> CookError:
     )
 
 
-def refuse_to_replace(target: Path, inputs: Iterable[Path]) -> None:
-    """Raise CookError if `target` is one of a command's own inputs."""
+def refuse_to_replace(target: Path, inputs: Iterable[Path], role: str) -> None:
+    """Raise CookError if `target` is one of a command's own inputs, which are its `role`."""
     for source in inputs:
         with suppress(OSError, ValueError):
-            if target.resolve().samefile(source):
+            # Resolved first: in new/../a.terrain the folder need not exist yet.
+            if Path(os.path.realpath(target)).samefile(source):
                 raise failure(
-                    "output-exists",
-                    f"{target} is an input of this command.",
-                    "Choose another output.",
-                    target,
+                    "output-exists", f"{target} is {role}.", "Choose another place with -o.", target
                 )

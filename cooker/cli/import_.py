@@ -29,7 +29,7 @@ def command(source: Path, output: Path, settings: dict[str, Any], as_json: bool)
     planning = make_plan(source, ["pc"], settings, heights_only=True)
     if (plan := planning.plan) is None:
         raise CookError(*planning.findings)
-    refuse_to_replace(output, planning.files)
+    refuse_to_replace(output, planning.files, "an input of this command")
     sources = load_sources(plan, 1, planning.findings)
     (across, down), space = plan.layout.size, sources.space
     write_file(output, encode_heightmap(plan.fitting.whole(sources.heights), output.suffix.lower()))

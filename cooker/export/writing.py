@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from cooker.atomic import unwritable, write_file
+from cooker.atomic import refuse_to_replace, unwritable, write_file
 from cooker.export.exporters import EXPORTERS, FileExporter, FolderExporter
 from cooker.export.names import terrain_stem
 from cooker.export.options import Options
@@ -50,11 +50,7 @@ def _file_target(package: Package, exporter: FileExporter, output: str, options:
 
 
 def _spare_package(package: Package, target: Path) -> None:
-    # Resolved first: in new/../a.terrain the folder need not exist yet.
-    real = Path(os.path.realpath(target))
-    if real.exists() and real.samefile(package.path):
-        message = f"{target} is the package that is being exported."
-        raise failure("output-exists", message, "Choose another place with -o.", target)
+    refuse_to_replace(target, [Path(package.path)], "the package that is being exported")
 
 
 def _write_folder(

@@ -12,7 +12,7 @@ import numpy as np
 
 import cooker
 from cooker.findings import CookError, failure
-from cooker.pipeline.fingerprint import code_digest, encoder_build
+from cooker.pipeline.fingerprint import code_digest, job_encoder
 from cooker.pipeline.job import Job, JobResult
 
 _CONNECT_SECONDS = 4
@@ -25,10 +25,6 @@ def build_name() -> str:
     return f"cooker {cooker.__version__} (code {code_digest()[:6].hex()}, NumPy {np.__version__})"
 
 
-def _encoder_of(job: Job) -> str:
-    return encoder_build(getattr(job, "color_format", ""))
-
-
 def run_on_worker(build: str, encoder: str, packed_job: bytes) -> JobResult | str | None:
     """The result; or this worker's build, if it is another; or None, if its encoder would give other
     bytes.
@@ -36,7 +32,7 @@ def run_on_worker(build: str, encoder: str, packed_job: bytes) -> JobResult | st
     if build_name() != build:
         return build_name()
     job: Job = pickle.loads(packed_job)  # only now: another build could misread it
-    return job.run(False) if _encoder_of(job) == encoder else None
+    return job.run(False) if job_encoder(job) == encoder else None
 
 
 class Farm:
@@ -74,7 +70,7 @@ class Farm:
     def run(self, job: Job) -> JobResult:
         try:
             future = self.client.submit(
-                run_on_worker, build_name(), _encoder_of(job), pickle.dumps(job, 5), pure=False
+                run_on_worker, build_name(), job_encoder(job), pickle.dumps(job, 5), pure=False
             )
             result = self._wait(future)
         except CookError:

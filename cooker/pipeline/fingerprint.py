@@ -12,16 +12,15 @@ import numpy as np
 import zstandard
 
 import cooker
+from cooker.sources.raster import bands
 from cooker.terrain.arrays import Array
 
-_PIECE_BYTES = 1 << 22
-_array_digests: dict[
-    int, bytes
-] = {}  # by id, while the array lives: jobs share windows, and never change them
+# By id, while the array lives: jobs share windows, and never change them.
+_array_digests: dict[int, bytes] = {}
 
 
 def digest(value: object) -> bytes:
-    """Of arrays, dataclasses, tuples and dicts of them, and anything whose `repr` says all about it."""
+    """Of arrays, dataclasses, tuples and lists of them, and anything whose `repr` says all about it."""
     return hashlib.sha256(b"".join(_pieces(value))).digest()
 
 
@@ -44,18 +43,12 @@ def _array_digest(array: Array) -> bytes:
     if (known := _array_digests.get(id(array))) is not None:
         return known
     state = hashlib.sha256(f"{array.dtype.str}{array.shape}".encode())
-    for band in bands(array):
-        state.update(np.ascontiguousarray(band).data)
+    for rows in bands(array.reshape(-1, 1) if array.ndim < 2 else array):  # a view is never copied whole
+        state.update(np.ascontiguousarray(array[rows]).data)
     if array.nbytes > 1 << 16:
         _array_digests[id(array)] = state.digest()
         weakref.finalize(array, _array_digests.pop, id(array), None)
     return state.digest()
-
-
-def bands(array: Array) -> list[Array]:
-    """The array in pieces of a few MiB, so that a view is never copied whole."""
-    step = max(1, _PIECE_BYTES * len(array) // max(1, array.nbytes))
-    return [array[start : start + step] for start in range(0, len(array), step)]
 
 
 @cache
@@ -91,9 +84,13 @@ def encoder_build(color_format: str) -> str:
     return ""
 
 
+def job_encoder(job: object) -> str:
+    return encoder_build(getattr(job, "color_format", ""))
+
+
 def job_inputs(job: object) -> dict[str, bytes]:
     """A digest of each thing that decides a job's result, by a name that can explain a miss."""
     assert dataclasses.is_dataclass(job)
     inputs = {field.name: digest(getattr(job, field.name)) for field in dataclasses.fields(job)}
-    build = code_digest(), type(job).__name__, encoder_build(getattr(job, "color_format", ""))
+    build = code_digest(), type(job).__name__, job_encoder(job)
     return {**inputs, "code": digest(build)}

@@ -168,9 +168,11 @@ class GeometryJob:
                 continue
             holes = coarse_holes(self.holes, grid.section_quads, quads)
             counts[lod] -= holes.reshape(down, quads, across, quads).sum(axis=(1, 3), dtype=np.uint32)
+            if lod == 0:
+                holed = np.argwhere(holed_components(counts[0], grid)).tolist()
             if lod >= self.settings.first_lod:
                 side = grid.sections * quads
-                for z, x in np.argwhere(holed_components(counts[0], grid)).tolist():
+                for z, x in holed:
                     own = holes[z * side : (z + 1) * side, x * side : (x + 1) * side]
                     place = np.array([z * (across // grid.sections) + x])
                     _add_indices(packer, grid, lod, self.settings.index_bits, own, place)

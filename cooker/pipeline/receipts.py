@@ -15,14 +15,16 @@ import numpy as np
 from cooker.findings import CookError, Finding, note
 from cooker.package.reader import Package, open_package
 from cooker.pipeline.cache import Cache
-from cooker.pipeline.fingerprint import bands, code_digest, digest, encoder_build
+from cooker.pipeline.fingerprint import code_digest, digest, encoder_build
 from cooker.pipeline.load import Sources
 from cooker.pipeline.runner import Runner
 from cooker.project.plan import Plan
 from cooker.reports.summary import Report, summarize
+from cooker.sources.raster import bands
 from cooker.terrain.arrays import Array
 
 T = TypeVar("T")
+_HASHED_SAMPLES = 1 << 21  # by one thread at a time
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,11 @@ def receipt_key(plan: Plan, sources: Sources, paths: list[Path], strict: bool, t
     arrays = [value for value in values if isinstance(value, np.ndarray)]
     wholes = {id(whole): whole for whole in map(_owner, arrays)}
     with ThreadPoolExecutor(threads) as pool:
-        contents = list(pool.map(digest, [band for whole in wholes.values() for band in bands(whole)]))
+        contents = list(
+            pool.map(
+                digest, [whole[rows] for whole in wholes.values() for rows in bands(whole, _HASHED_SAMPLES)]
+            )
+        )
     shapes = [array.shape for array in arrays]
     builds = [
         encoder_build(target.color_format) for target in plan.targets if target.layers or target.texels.color

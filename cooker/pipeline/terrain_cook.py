@@ -33,9 +33,8 @@ def cook_terrain(planning: Planning, plan: Plan, paths: list[Path], shop: Worksh
             shop.tally.hits += earlier[0].jobs
             return earlier[1]
 
-    from cooker.pipeline.production import (
-        Production,
-    )  # the jobs take longer to import than the short cut takes
+    # Not before: the jobs take longer to import than the short cut takes.
+    from cooker.pipeline.production import Production
 
     known = len(findings)
     with closing(Spool(paths[0].parent if paths else None)) as spool:

@@ -16,8 +16,6 @@ from cooker.sources.settings import HeightmapSettings
 from cooker.sources.signedness import check_unsigned
 from cooker.sources.tiles import seam_findings
 
-HEIGHTMAP_SUFFIXES = tuple(HEIGHTMAP_READERS)
-
 _EXCLUSIVE = (
     ("height_range", "height_scale"),
     ("height_range", "height_offset"),

@@ -13,8 +13,6 @@ from cooker.sources.scaling import TOP, quantize
 from cooker.sources.settings import HeightmapSettings
 from cooker.sources.voids import SRTM_VOID, plain_voids, survey
 
-IMAGE_SUFFIXES = tuple(IMAGE_READERS)
-
 _SIDECAR_FIX = 'Put a JSON file of the same name beside it, such as {"width": 512, "height": 256, "bbp": 8}.'
 # Filters overshoot a little, and a bright texture may pass 1. Far beyond that, it is no image.
 _FLOAT_LIMITS = (-0.5, 2.0)
