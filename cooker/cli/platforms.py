@@ -11,9 +11,9 @@ from cooker.reports.text import columns
 @json_option
 def command(specs: tuple[str, ...], as_json: bool) -> None:
     """Show the built-in profiles, or your own with all that they inherit."""
-    from cooker.project.profiles import DEFAULT_PLATFORMS, load_profile
+    from cooker.project.profiles import built_in_platforms, load_profile
 
-    profiles = [load_profile(spec, []) for spec in specs or DEFAULT_PLATFORMS]
+    profiles = [load_profile(spec, []) for spec in specs or built_in_platforms()]
     if as_json:
         print_json({"platforms": profiles})
         return

@@ -1,26 +1,35 @@
-"""`cooker runtime`: hand out the shaders and the C loader."""
+"""`cooker runtime`: hand out the code with which a game draws a package."""
 
+import pkgutil
 from pathlib import Path
 
 import click
 
 from cooker.cli.output import json_option, print_json, say
 
+# For each engine, the function that gives its files' contents by their paths. It is imported when it is needed.
+RUNTIMES = {
+    "c": "cooker.runtime.files:c_files",
+}
+
 
 @click.command("runtime")
+@click.option(
+    "--for", "engine", type=click.Choice(RUNTIMES), default="c", show_default=True, help="The game's engine."
+)
 @click.option(
     "-o", "--output", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Where they go."
 )
 @click.option("--force", is_flag=True, help="Replace files that differ from the cooker's own.")
 @json_option
-def command(output: Path, force: bool, as_json: bool) -> None:
-    """Write the shaders and the C loader into a folder."""
+def command(engine: str, output: Path, force: bool, as_json: bool) -> None:
+    """Write the code that loads and draws packages into a folder."""
     from cooker.atomic import unwritable, write_file
     from cooker.findings import CookError, Finding
     from cooker.outputs import Protection, holds
-    from cooker.runtime.files import runtime_files
 
-    wanted = {output / name: data for name, data in runtime_files().items()}
+    files: dict[str, bytes] = pkgutil.resolve_name(RUNTIMES[engine])()
+    wanted = {output / name: data for name, data in files.items()}
     reason = "differs from this cooker's: it was edited, or is another version's. Nothing was written"
     refusals: list[Finding] = []
     try:

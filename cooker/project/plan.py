@@ -15,7 +15,7 @@ from cooker.project.images import ImageChecks
 from cooker.project.loading import load_project
 from cooker.project.maps import map_faults
 from cooker.project.paint_size import coarse_paint_notes, finest_paint_texels, texels_for_masks
-from cooker.project.profiles import DEFAULT_PLATFORMS, Profile, load_profile, overridden
+from cooker.project.profiles import DEFAULT_PLATFORMS, Profile, built_in_platforms, load_profile, overridden
 from cooker.project.rules import rule_faults
 from cooker.project.schema import LightingSettings, Project
 from cooker.project.sizing import settle_layout
@@ -191,7 +191,7 @@ def _plan(result: PlanResult, project: Project, platforms: Sequence[str]) -> Non
 
 
 def _profiles(result: PlanResult, project: Project, platforms: Sequence[str]) -> list[Profile]:
-    profiles, known = [], list(DEFAULT_PLATFORMS)
+    profiles, known = [], built_in_platforms()
     wanted = list(dict.fromkeys(platforms or project.targets or DEFAULT_PLATFORMS))
     for spec in dict.fromkeys([*wanted, *(project.targets or ())]):
         name = Path(spec).stem

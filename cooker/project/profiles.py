@@ -17,7 +17,7 @@ from cooker.project.toml_files import Table, parse_toml, read_toml
 from cooker.sources.paths import locate
 from cooker.sources.settings import Count
 
-DEFAULT_PLATFORMS = ("pc", "android", "ios", "gles2")
+DEFAULT_PLATFORMS = ("pc", "android", "ios", "gles2")  # the other built-in ones are cooked only when named
 TextureSide = Literal[16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384]
 ShadingName = Literal["full", "plain"]
 
@@ -83,6 +83,13 @@ class Profile(Struct, frozen=True, kw_only=True):
         return Lens(**{field: value for field, value in stated if value is not None})
 
 
+def built_in_platforms() -> list[str]:
+    """The names of the profiles that ship with the cooker, the default ones first."""
+    names = (entry.name for entry in resources.files("cooker.platforms").iterdir())
+    others = {name.removesuffix(".toml") for name in names if name.endswith(".toml")} - {*DEFAULT_PLATFORMS}
+    return [*DEFAULT_PLATFORMS, *sorted(others)]
+
+
 def parse_size(text: str) -> int | None:
     """Bytes from such as "8 MiB" or "8.5MB"; None if it is no size."""
     match = _SIZE.fullmatch(text)
@@ -138,11 +145,11 @@ def _profile_table(spec: str, files: list[Path], depth: int = 0) -> Table:
     if is_project_file(path):
         files.append(path)
         table = read_toml(path)
-    elif spec in DEFAULT_PLATFORMS:
+    elif spec in built_in_platforms():
         table = parse_toml((resources.files("cooker.platforms") / f"{spec}.toml").read_text("utf-8"), path)
     else:
         fix = (
-            f"{suggestion(spec, DEFAULT_PLATFORMS)} For a profile of your own, "
+            f"{suggestion(spec, built_in_platforms())} For a profile of your own, "
             "give the path of its .toml file."
         )
         fix = "Give -p once for each platform." if "," in spec else fix

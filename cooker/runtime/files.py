@@ -28,7 +28,7 @@ def _joined(parts: dict[str, bytes], name: str) -> bytes:
     return _INCLUDED_PART.sub(lambda line: parts[line[1].decode()] + line[2], parts[name])
 
 
-def runtime_files() -> dict[str, bytes]:
-    """All that a game takes: the C loader with its example, and the shaders."""
+def c_files() -> dict[str, bytes]:
+    """The C loader with its example, and the shaders."""
     example = package_files("cooker.runtime", "c", (".c",))
     return {"cooker_terrain.h": loader_header()} | example | shader_files()

@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from cooker.runtime.files import runtime_files
+from cooker.runtime.files import shader_files
 from tests.support import ROOT, cli
 
-SOURCES = {name: runtime_files()[name].decode("ascii") for name in ("terrain.vert", "terrain.frag")}
+SOURCES = {name: shader_files()[name].decode("ascii") for name in ("terrain.vert", "terrain.frag")}
 GEOMETRIES = [
     ("100", []),
     ("300 es", []),
