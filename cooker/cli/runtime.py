@@ -7,7 +7,7 @@ import click
 
 from cooker.cli.output import json_option, print_json, say
 
-# For each engine, the function that gives its files' contents by their paths. It is imported when it is needed.
+# For each engine, the function that gives its files by their paths. It is imported when it is needed.
 RUNTIMES = {
     "c": "cooker.runtime.files:c_files",
 }
