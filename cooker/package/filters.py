@@ -1,6 +1,7 @@
-"""Reversible filters, zstd and the checksum: between a chunk's bytes as used and as stored."""
+"""Reversible filters, compression and the checksum: between a chunk's bytes as used and as stored."""
 
 import threading
+import zlib
 from collections.abc import Iterable, Sequence
 
 import imagecodecs
@@ -83,20 +84,46 @@ def compress(data: Bytes) -> bytes:
     return _compressor().compress(data.data)
 
 
+def deflate(data: bytes, level: int) -> bytes:
+    """A zlib stream, from libdeflate: Python's own zlib is the system's, and those give different bytes."""
+    return bytes(imagecodecs.deflate_encode(data, level=level))
+
+
 def decode(
     stored: bytes, method: Filter, pixel_format: Format, width: int, height: int, decoded_bytes: int
 ) -> bytes:
-    """Undo zstd and the filter. Raises ValueError unless the result has exactly `decoded_bytes`."""
+    """Undo the compression and the prediction. Raises ValueError unless the result has `decoded_bytes`."""
+    data = decompress(stored, method, decoded_bytes)
+    return unpredict(data, pixel_format, width, height) if method.is_predicted else data
+
+
+def decompress(stored: bytes, method: Filter, decoded_bytes: int) -> bytes:
     if method == Filter.PLAIN:
         return stored
+    if method.is_deflate:
+        return _inflate(stored, decoded_bytes)
     try:
         if zstandard.frame_content_size(stored) != decoded_bytes:
             raise ValueError("its zstd frame has the wrong length")
-        data = _decompressor().decompress(stored, allow_extra_data=False)
+        return _decompressor().decompress(stored, allow_extra_data=False)
     except zstandard.ZstdError as problem:
         raise ValueError(f"its zstd frame is broken ({problem})") from None
-    if method == Filter.ZSTD:
-        return data
+
+
+def _inflate(stored: bytes, decoded_bytes: int) -> bytes:
+    """With zlib, which unlike libdeflate tells of bytes after the stream's end. Browsers refuse those."""
+    stream = zlib.decompressobj()
+    try:
+        data = stream.decompress(stored, decoded_bytes + 1)
+    except zlib.error as problem:
+        raise ValueError(f"its deflate stream is broken ({problem})") from None
+    if len(data) != decoded_bytes or not stream.eof or stream.unused_data:
+        raise ValueError("its deflate stream has the wrong length")
+    return data
+
+
+def unpredict(data: bytes, pixel_format: Format, width: int, height: int) -> bytes:
+    """One image's byte planes, as `predict` makes them, as the bytes that a GPU takes."""
     planes = iter(np.frombuffer(data, np.uint8).reshape(-1, height, width))
     lanes = []
     for lane in BLOCKS[pixel_format].lanes:

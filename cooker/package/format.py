@@ -36,7 +36,17 @@ class Format(IntEnum):
 class Filter(IntEnum):
     PLAIN = 0
     ZSTD = 1
-    PREDICTED = 2
+    PREDICTED = 2  # and then zstd
+    DEFLATE = 3
+    PREDICTED_DEFLATE = 4
+
+    @property
+    def is_predicted(self) -> bool:
+        return self in (Filter.PREDICTED, Filter.PREDICTED_DEFLATE)
+
+    @property
+    def is_deflate(self) -> bool:
+        return self in (Filter.DEFLATE, Filter.PREDICTED_DEFLATE)
 
 
 class Feature(IntFlag):

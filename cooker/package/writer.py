@@ -19,6 +19,7 @@ from cooker.package.format import HEADER, MAGIC, RECORD, VERSION
 from cooker.package.kinds import Kind
 from cooker.package.manifest import Manifest
 from cooker.package.parts import DIGEST_BYTES, PART_HEADER_BYTES, PART_MAGIC, part_name
+from cooker.package.repacking import Packing, repack
 from cooker.package.splitting import Bounds, split
 from cooker.terrain.arrays import Array
 
@@ -119,7 +120,9 @@ def one_file(manifest: Manifest, batches: Sequence[Spooled]) -> PackageFiles:
     return PackageFiles(_root(manifest, batches, records, sources, order, []), {})
 
 
-def in_parts(contents: Contents, batches: Sequence[Spooled], part_bytes: int) -> PackageFiles:
+def in_parts(
+    contents: Contents, batches: Sequence[Spooled], part_bytes: int, packing: Packing
+) -> PackageFiles:
     """`contents` are those of the `batches`. No chunk is read: a part is named by its chunks' checksums."""
     records, sources = _joined(batches)
     by_key = np.argsort(sort_keys(records))
@@ -136,7 +139,7 @@ def in_parts(contents: Contents, batches: Sequence[Spooled], part_bytes: int) ->
 
     packer = Packer()
     packer.add_table(Kind.PARTS, rows)
-    table = packer.finish()
+    table = repack(packer.finish(), packing)
     batches = [*batches, Spooled(table.records, table.data)]
     records, sources = _joined(batches)
     in_root, order = np.ones(len(records), bool), _coarse_to_fine(records)

@@ -10,9 +10,11 @@ from cooker.package import filters
 from cooker.package.contents import Contents, sort_keys
 from cooker.package.format import Filter, Format
 from cooker.package.manifest import Manifest
+from cooker.package.repacking import repack
 from cooker.package.writer import Spooled, joined_records
 from cooker.pipeline.costs import measure_costs
 from cooker.pipeline.product import LoadedTerrain, Results
+from cooker.pipeline.repack_jobs import repacked
 from cooker.pipeline.survey import SurveyedTarget
 from cooker.pipeline.tables import Tables
 from cooker.project.target import Target
@@ -47,7 +49,8 @@ def assemble(terrain: LoadedTerrain, surveyed: SurveyedTarget, results: Results)
         own = {recipe: results[recipe] for recipe in recipes}
         product.fill_tables(tables, own)
         chunks += product.chunks(own)
-    packed, lens = tables.pack(), target.profile.lens
+    chunks = repacked(chunks, target.packing, terrain.runner)
+    packed, lens = repack(tables.pack(), target.packing), target.profile.lens
     manifest = Manifest(
         plan.name, target.name, cooker.__version__, tables.paint_facts, target.budget, target.advisory, lens
     )

@@ -47,7 +47,7 @@ def _write(planned: PlannedTerrain, spool: Spool, assembly: Assembly) -> _Attemp
     if part_bytes is None:
         files = one_file(assembly.manifest, assembly.chunks)
     else:
-        files = in_parts(assembly.contents(str(path)), assembly.chunks, part_bytes)
+        files = in_parts(assembly.contents(str(path)), assembly.chunks, part_bytes, assembly.target.packing)
     try:
         with atomic.locked(path):
             try:

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from cooker.findings import CookError, error, failure
 from cooker.package.manifest import Lens
+from cooker.package.repacking import Compression
 from cooker.project.loading import is_project_file
 from cooker.project.schema import Bias, LodDistance
 from cooker.project.tables import convert, merged, suggestion
@@ -58,6 +59,8 @@ class Profile(Struct, frozen=True, kw_only=True):
     lod_distance: LodDistance | None = None
     groups: bool = True
     part_size: Count | str | None = None
+    compression: Compression = "zstd"
+    predicted_filter: bool = True
     full_resolution_normals: bool = False
     material: Literal["weights", "monochrome", "splats"]
     max_layers: Annotated[int, Meta(ge=1, le=16)]

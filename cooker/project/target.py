@@ -14,6 +14,7 @@ from cooker.package.contents import Device
 from cooker.package.format import Geometry
 from cooker.package.kinds import SURFACE_MAPS, Kind, Material
 from cooker.package.levels import FinestLevels, Texels, finest_levels
+from cooker.package.repacking import Packing
 from cooker.package.rings import Ring, component_ring
 from cooker.project.groups import GroupPlanner
 from cooker.project.held_sizes import held_size_faults, largest_atlas_cell
@@ -62,6 +63,10 @@ class Target:
     @property
     def geometry(self) -> Geometry:
         return Geometry[self.profile.geometry.upper()]
+
+    @property
+    def packing(self) -> Packing:
+        return Packing(self.profile.compression, self.profile.predicted_filter)
 
     def group_level(self, kind: Kind) -> int | None:
         """The finest level of a kind that any group has."""

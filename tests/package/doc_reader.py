@@ -152,10 +152,12 @@ class DocPackage:
         if key not in self.decoded:
             data = self.data[record.offset : record.offset + record.stored_bytes]
             assert zlib.crc32(data) == record.crc
-            if record.filter:
+            if record.filter in (3, 4):
+                data = zlib.decompress(data)
+            elif record.filter:
                 assert zstandard.frame_content_size(data) == record.decoded_bytes
                 data = zstandard.ZstdDecompressor().decompress(data, allow_extra_data=False)
-            if record.filter == 2:
+            if record.filter in (2, 4):
                 data = unpredict(data, record.width, record.height, FORMATS[record.format]["Lanes"])
             assert len(data) == record.decoded_bytes
             self.decoded[key] = data

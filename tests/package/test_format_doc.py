@@ -16,10 +16,10 @@ from tests.support import ROOT, TWO_MAPS, cooked, full_project, hills, near_grou
 CASES = {
     "pc": (15, "pc", "origin=[100,5,-40]", TWO_MAPS),
     "pc-even": (8, "pc", "platforms.pc.color_format=plain", "collision.lod=1"),
-    "heights": (7, "android", "layers.rock.height=rock_mask.png"),
+    "heights": (7, "android", "layers.rock.height=rock_mask.png", "platforms.android.compression=deflate"),
     "android-even": (16, "android", "mobile_lod_bias=1", "platforms.android.texture_lod_bias=1"),
     "monochrome": (15, "ios", "platforms.ios.material=monochrome"),
-    "splats": (7, "gles2"),
+    "splats": (7, "gles2", "platforms.gles2.predicted_filter=false"),
     "splats-even": (16, "gles2", "platforms.gles2.texture_lod_bias=1"),
     "bare": (8, "android", "collision.enabled=false"),
     "groups": (7, "android", *near_groups("android")),
@@ -66,7 +66,7 @@ def with_area(positions, indices):
 def test_the_cases_hold_every_kind_filter_material_and_predicted_format(packages):
     records = [record for doc, _ in packages.values() for record in doc.records]
     assert {record.kind for record in records} == set(KINDS) - {KIND["parts"]}  # see test_part_files.py
-    assert {record.filter for record in records} == {0, 1, 2}
+    assert {record.filter for record in records} == {0, 1, 2, 3, 4}
     assert {doc.terrain.material for doc, _ in packages.values()} == {0, 1, 2, 3}
     predicted = {FORMATS[record.format]["Format"] for record in records if record.filter == 2}
     assert predicted == {row["Format"] for row in FORMATS.values() if row["Lanes"]}

@@ -145,7 +145,7 @@ BREACHES = {
     "records out of order": lambda f: f.doc.records.reverse(),
     "a size that wraps": lambda f: f.chunk("splats", width=2**31, height=2**31, decoded_bytes=0, data=b""),
     "gigabytes from a few bytes": lambda f: f.chunk("splats", filter=1, width=2**27, decoded_bytes=24 << 27),
-    "an unknown filter": lambda f: f.chunk("lods", filter=3),
+    "an unknown filter": lambda f: f.chunk("lods", filter=5),
     "an unknown format": lambda f: f.chunk("far_color", 0, format=25),
     "a frame with no content size": lambda f: f.compress("devices", write_content_size=False),
     "a second frame": lambda f: f.compress("devices", lambda frame: frame + zstandard.compress(b"")),

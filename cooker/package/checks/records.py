@@ -12,7 +12,7 @@ from cooker.terrain.arrays import Array, Flags
 
 MAX_LEVELS = 16
 _MAX_SIDE = (1 << 29) - 1  # so that no product of sizes overflows
-_ZSTD_MOST_GAIN = 32_768  # a block of 4 bytes repeats one byte 128 Ki times
+_ZSTD_MOST_GAIN = 32_768  # a block of 4 bytes repeats one byte 128 Ki times; deflate gains less
 
 
 def check_placement(contents: Contents, first_offset: int, file_bytes: int) -> None:
@@ -82,7 +82,7 @@ def _check_filters(records: Array, expect: Expect) -> None:
     plain, packed = records[records["filter"] == Filter.PLAIN], records[records["filter"] != Filter.PLAIN]
     expect.equal("stored_bytes", plain["stored_bytes"], plain["decoded_bytes"])
     expect.below("stored_bytes", packed["stored_bytes"], packed["decoded_bytes"])
-    predicted = records[records["filter"] == Filter.PREDICTED]
+    predicted = records[np.isin(records["filter"], [one for one in Filter if one.is_predicted])]
     with_lanes = [number for number, block in BLOCKS.items() if block.lanes]
     expect.one_of("the format of a predicted chunk", predicted["format"], with_lanes)
     expect.equal("the lod_count of a predicted chunk", predicted["lod_count"], 1)

@@ -10,6 +10,7 @@ from functools import cache
 from operator import attrgetter
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import zstandard
 
@@ -25,7 +26,10 @@ JOB_CODE = (
     "surface",
     "lighting",
     "drawing",
-    *(f"package/{name}.py" for name in ("format", "kinds", "rows", "filters", "chunks", "rings")),
+    *(
+        f"package/{name}.py"
+        for name in ("format", "kinds", "rows", "filters", "chunks", "repacking", "rings")
+    ),
     *(
         f"pipeline/{name}.py"
         for name in (
@@ -37,6 +41,7 @@ JOB_CODE = (
             "swatches",
             "groups",
             "costs",
+            "repack_jobs",
         )
     ),
     "pipeline/products",
@@ -110,7 +115,9 @@ def code_files(places: tuple[str, ...]) -> list[Path]:
 @cache
 def code_digest(places: tuple[str, ...]) -> bytes:
     """Of some of the cooker's code, and the libraries that shape every chunk. Line ends do not count."""
-    state = hashlib.sha256(f"{np.__version__} {zstandard.ZSTD_VERSION}".encode())
+    state = hashlib.sha256(
+        f"{np.__version__} {zstandard.ZSTD_VERSION} {imagecodecs.deflate_version()}".encode()
+    )
     for path in code_files(places):
         state.update(path.name.encode() + path.read_bytes().replace(b"\r\n", b"\n"))
     return state.digest()
