@@ -15,8 +15,12 @@ def package_files(package: str, folder: str, suffixes: tuple[str, ...]) -> dict[
 
 def shader_files() -> dict[str, bytes]:
     """The two shaders, each with the parts that it includes."""
-    parts = package_files("cooker.runtime", "shaders", SHADER_SUFFIXES)
-    return {name: _joined(parts, name) for name in ("terrain.frag", "terrain.vert")}
+    return {name: shader_part(name) for name in ("terrain.frag", "terrain.vert")}
+
+
+def shader_part(name: str) -> bytes:
+    """One file of the folder `shaders`, with the parts that it includes."""
+    return _joined(package_files("cooker.runtime", "shaders", SHADER_SUFFIXES), name)
 
 
 def loader_header() -> bytes:
@@ -25,7 +29,7 @@ def loader_header() -> bytes:
 
 
 def _joined(parts: dict[str, bytes], name: str) -> bytes:
-    return _INCLUDED_PART.sub(lambda line: parts[line[1].decode()] + line[2], parts[name])
+    return _INCLUDED_PART.sub(lambda line: _joined(parts, line[1].decode()) + line[2], parts[name])
 
 
 def c_files() -> dict[str, bytes]:

@@ -109,7 +109,7 @@ def test_es_2_variants_stay_within_its_guarantees(tmp_path, material):
 def test_every_define_is_tested_and_every_input_documented():
     text = SOURCES["terrain.vert"] + SOURCES["terrain.frag"]
     defines = set(re.findall(r"\bTERRAIN_[A-Z_]+", text))
-    assert defines == {f"TERRAIN_{flag}" for _, flags in variants() for flag in [*flags, "NO_MAIN"]}
+    assert defines == {f"TERRAIN_{flag}" for _, flags in variants() for flag in [*flags, "NO_MAIN", "SPIRV"]}
     manual = (ROOT / "docs/shaders.md").read_text(encoding="utf-8")
     assert set(re.findall(r"\b(?:[au]_[a-z_]+|TERRAIN_[A-Z_]+)", manual)) == defines | set(
         re.findall(r"\b[au]_[a-z_]+", text)

@@ -1,30 +1,15 @@
 // Full shading: blending by height, normals, roughness, occlusion, triplanar projection, detiling and tint.
 // Branches here differ from pixel to pixel, so layers are read only with gradients that were taken before them.
 
-#if defined(HEIGHT_TEXTURE) || defined(TERRAIN_LAYER_ARRAYS)
-#define SLOTS 16
+#ifdef LAYER_ARRAYS
 #define LAYER_SAMPLER mediump sampler2DArray
 #define LAYER_UV(uv, slice) vec3(uv, slice)
-uniform LAYER_SAMPLER u_layer_colors;
-uniform LAYER_SAMPLER u_layer_surfaces;
-uniform vec2 u_layer_slices[SLOTS];  // each slot's slice of those two
-uniform ivec2 u_pass_slots;          // the first slot whose weight this pass covers, and the one past its last
 #else
-#define SLOTS 4
 #define LAYER_SAMPLER mediump sampler2D
 #define LAYER_UV(uv, slice) uv
-uniform sampler2D u_weights[1];
-uniform LAYER_SAMPLER u_layer_colors[SLOTS];
-uniform LAYER_SAMPLER u_layer_surfaces[SLOTS];
 #endif
 
-uniform highp vec3 u_layer_uv[SLOTS];       // the layer's u and v under the camera, less whole repeats; its uv_scale
-uniform highp vec4 u_layer_repeats[SLOTS];  // the camera's whole repeats along x, y and z; and the rest along y
-uniform highp vec2 u_layer_features[SLOTS]; // its features and its height_grain
 #ifdef TERRAIN_TINT
-uniform vec3 u_tints[SLOTS];  // each layer's mean colour, sRGB
-uniform float u_color_tint;
-
 // A colour is divided by this one, which would magnify the error of to_linear() in the darks.
 vec3 exactly_linear(vec3 srgb) {
     return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb));
@@ -70,11 +55,11 @@ vec3 leading_shares(vec3 values, float overlap) {
 
 #ifdef TERRAIN_DETILE
 highp vec2 patch_offset(highp vec2 corner) {
-    highp uvec2 cell = uvec2(ivec2(corner) & 255);
+    highp uvec2 cell = uvec2(ivec2(corner) & ivec2(255));
     highp uint mixed = (cell.x + 256u * cell.y + 1u) * 0x9E3779B1u;
-    mixed = (mixed ^ (mixed >> 15)) * 0x85EBCA77u;
-    mixed ^= mixed >> 13;
-    return vec2(mixed >> 24, (mixed >> 16) & 255u) / 256.0;
+    mixed = (mixed ^ (mixed >> 15u)) * 0x85EBCA77u;
+    mixed ^= mixed >> 13u;
+    return vec2(uvec2(mixed >> 24u, (mixed >> 16u) & 255u)) / 256.0;
 }
 
 // In a lattice of triangles a little smaller than a repeat. 1024 repeats move it by a multiple of 256 cells.
@@ -102,10 +87,11 @@ Texels plane_texels(LAYER_SAMPLER colors, LAYER_SAMPLER surfaces, vec2 slices, i
         float upper = within.x + within.y > 1.0 ? 1.0 : 0.0;
         vec3 nearness = vec3(abs(1.0 - within.x - within.y), mix(within, 1.0 - within.yx, upper));
         vec3 shares = leading_shares(nearness, 0.3);
-        mat3x2 corners = mat3x2(upper, upper, 1.0, 0.0, 0.0, 1.0);
+        vec3 corners_x = vec3(upper, 1.0, 0.0), corners_y = vec3(upper, 0.0, 1.0);
         for (int n = 0; n < 3; n++) {
             if (shares[n] == 0.0) continue;
-            add_texels(sum, shares[n], colors, surfaces, slices, features, at, patch_offset(cell + corners[n]));
+            highp vec2 offset = patch_offset(cell + vec2(corners_x[n], corners_y[n]));
+            add_texels(sum, shares[n], colors, surfaces, slices, features, at, offset);
         }
         return sum;
     }
@@ -178,7 +164,7 @@ vec4 paint(inout vec3 normal, inout vec2 finish) {
     pixel.down = dFdy(pixel.place);
     pixel.size = sqrt(length(cross(pixel.across, pixel.down)));
     pixel.planes = leading_shares(abs(normal), 0.25);
-#if SLOTS == 16
+#ifdef LAYER_ARRAYS
     mat4 weights = slot_weights();
     int slot_count = u_slot_count;
     ivec2 own = u_pass_slots;
@@ -199,7 +185,7 @@ vec4 paint(inout vec3 normal, inout vec2 finish) {
     float power = weight_power(variance / contention);
 
     Blend blend = Blend(vec3(0.0), vec3(0.0), vec2(0.0), 1e-30);
-#if SLOTS == 16
+#ifdef LAYER_ARRAYS
     // Every pass blends all the layers, so the passes add up to the same colour however they are divided.
     for (int slot = 0; slot < slot_count; slot++) {
         float weight = weights[slot >> 2][slot & 3];
