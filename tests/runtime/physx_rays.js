@@ -22,10 +22,12 @@ async () => {
       px.HEAPU8.set(field.bytes, samples);
       const desc = new px.PxHeightFieldDesc();
       desc.nbRows = desc.nbColumns = field.side;
+      desc.flags.raise(px.PxHeightFieldFlagEnum.eNO_BOUNDARY_EDGES);
       desc.samples.data = samples;
       desc.samples.stride = 4;
       const geometry = new px.PxHeightFieldGeometry(px.CreateHeightField(desc), new px.PxMeshGeometryFlags(0), ...field.scales);
       if (!desc.isValid() || !geometry.isValid()) throw new Error("PhysX refuses the heightfield");
+      if (!geometry.heightField.getFlags().isSet(px.PxHeightFieldFlagEnum.eNO_BOUNDARY_EDGES)) throw new Error("PhysX keeps the boundary edges");
       const shape = physics.createShape(geometry, materials[0], true);
       shape.setMaterials(table, materialCount);
       const actor = physics.createRigidStatic(new px.PxTransform(new px.PxVec3(...field.position), new px.PxQuat(0, 0, 0, 1)));

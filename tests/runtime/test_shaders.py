@@ -1,54 +1,17 @@
-import itertools
 import re
 import subprocess
 
 import pytest
 
-from cooker.runtime.files import shader_files
+from tests.runtime.shader_variants import MATERIALS, SOURCES, SWITCHES, bases, variants
 from tests.support import ROOT, cli
 
-SOURCES = {name: shader_files()[name].decode("ascii") for name in ("terrain.vert", "terrain.frag")}
-GEOMETRIES = [
-    ("100", []),
-    ("300 es", []),
-    *(("300 es", [one, *more]) for one in ("HEIGHT_MIPS", "HEIGHT_SHEET") for more in ([], ["NORMAL_MAP"])),
-]
-MATERIALS = [
-    [],
-    *([one] for one in ("FAR", "WEIGHTS", "MONOCHROME")),
-    *([one, *more] for one in ("SPLATS", "SPLAT_BATCH") for more in ([], ["ATLAS_MIPS"])),
-]
-SWITCHES = ["EXTENT", "LIGHT", "FADE", "DECODE_SRGB", "ENCODE_SRGB"]
-FULL_OPTIONS = ["LAYER_ARRAYS", "TRIPLANAR", "DETILE", "TINT"]
 
-
-def bases():
-    for (version, geometry), material in itertools.product(GEOMETRIES, MATERIALS):
-        yield version, geometry + material
-        if geometry and material == ["WEIGHTS"]:
-            yield version, geometry + material + ["DETAIL_NORMALS"]
-
-
-def full_variants():
-    """Each mix of full shading's own options, with all the switches or none; and the far program."""
-    for (version, geometry), count in itertools.product(GEOMETRIES[1:4], range(len(FULL_OPTIONS) + 1)):
-        for chosen in itertools.combinations(FULL_OPTIONS, count):
-            yield version, [*geometry, "WEIGHTS", "FULL_SHADING", *chosen, *SWITCHES[: 5 * (count % 2)]]
-    yield "300 es", ["FAR", "FULL_SHADING"]
-
-
-def variants():
-    for (version, flags), count in itertools.product(bases(), range(len(SWITCHES) + 1)):
-        for chosen in itertools.combinations(SWITCHES, count):
-            yield version, flags + list(chosen)
-    yield from full_variants()
-
-
-def write_variant(folder, version, flags, sources=SOURCES):
+def write_variant(folder, version, flags):
     head = f"#version {version}\n" + "".join(f"#define TERRAIN_{flag}\n" for flag in flags)
     paths = [folder / f"{'-'.join([version[:3], *flags])}.{stage}" for stage in ("vert", "frag")]
     for path in paths:
-        path.write_text(head + sources[f"terrain{path.suffix}"])
+        path.write_text(head + SOURCES[f"terrain{path.suffix}"])
     return [path.name for path in paths]
 
 
@@ -123,7 +86,9 @@ def test_runtime_hands_out_the_shaders_and_the_c_files(tmp_path):
     assert set(written) == {"terrain.vert", "terrain.frag", "cooker_terrain.h", "example.c"}
     for name in SOURCES:
         assert written[name].decode() == SOURCES[name] and b"#include" not in written[name]
-    assert (ROOT / "cooker/runtime/shaders/full_shading.glsl").read_bytes() in written["terrain.frag"]
+    for part in (ROOT / "cooker/runtime/shaders").glob("*.glsl"):
+        last_piece = re.split(rb"#include .*", part.read_bytes())[-1]
+        assert last_piece in written["terrain.vert"] + written["terrain.frag"], part.name
     assert written["example.c"] == (ROOT / "cooker/runtime/c/example.c").read_bytes()
     assert b'#include "' not in written["cooker_terrain.h"]
 
