@@ -1,6 +1,6 @@
 """The finding, its stable codes, and the exception that carries findings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Literal
 
@@ -100,6 +100,23 @@ CODES = {
 
 
 @dataclass(frozen=True)
+class Place:
+    """A point of a terrain. Pairs are (x, z)."""
+
+    component: tuple[int, int]
+    metres: tuple[float, float]  # in the world
+    pixel: tuple[int, int] | None  # the column and row in the heightmap's file, if one is known there
+
+    def __str__(self) -> str:
+        pixel = "" if self.pixel is None else " (heightmap pixel {},{})".format(*self.pixel)
+        return f"x = {self.metres[0]} m, z = {self.metres[1]} m{pixel}"
+
+    @property
+    def in_component(self) -> str:
+        return f"in component {self.component[0]},{self.component[1]}, around {self}"
+
+
+@dataclass(frozen=True)
 class Finding:
     """One thing worth saying: what was found (`message`) and what to do about it (`fix`)."""
 
@@ -111,10 +128,14 @@ class Finding:
     platform: str | None = None  # None: it holds for every platform
     source: str | None = None  # the project or bare heightmap that was being cooked
     key: str | None = None  # the project key that the fix says to set, such as "heightmap.size"
+    places: tuple[Place, ...] = ()  # those that the message names, in its order
 
     def __post_init__(self) -> None:
         if self.code not in CODES:
             raise ValueError(f"{self.code!r} is not listed in CODES")
+
+    def at(self, *places: Place) -> "Finding":
+        return replace(self, places=places)
 
 
 class CookError(Exception):

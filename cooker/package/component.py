@@ -89,7 +89,8 @@ class Component:
         stored = self.indices(lod)
         triangles = stored.astype(np.int64) - grid.first_vertex(lod)
         if triangles.size and not 0 <= triangles.min() <= triangles.max() < len(values):
-            raise damaged(package.path, f"component {self.x},{self.z} has indices outside LOD {lod}")
+            what = f"component {self.x},{self.z} has indices outside LOD {lod}"
+            raise damaged(package.path, what, package.locator.component(self.x, self.z))
         own, target = within / grid.quads(lod), (within >> (coarser - lod)) / grid.quads(coarser)
         on_ground = ((section + np.minimum(own, target)) * grid.section_quads < edge).all(axis=1)
         quads = triangles.reshape(-1, 2, 3)
@@ -156,7 +157,8 @@ class Component:
             row, column = divmod(cell, max(1, atlas.shape[1] // texels))
             alpha = atlas[row * texels : (row + 1) * texels, column * texels : (column + 1) * texels]
             if alpha.shape != (texels, texels):
-                raise damaged(package.path, f"a splat of component {self.x},{self.z} lies outside its atlas")
+                what = f"a splat of component {self.x},{self.z} lies outside its atlas"
+                raise damaged(package.path, what, package.locator.component(self.x, self.z))
             maps.append((layer, alpha))
         return base, maps
 

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from cooker.findings import CookError, failure
+from cooker.findings import CookError, Place, error, failure
 from cooker.package.format import BLOCKS, NO_COLLISION, WHOLE_TERRAIN, Feature, Format, Geometry
 from cooker.package.kinds import KINDS, Kind, Material, kind_name
 from cooker.package.levels import FinestLevels, Texels
 from cooker.package.manifest import Manifest
+from cooker.package.places import Locator
 from cooker.package.rings import Ring, component_ring
 from cooker.terrain.arrays import Array, Bytes, Flags
 from cooker.terrain.layout import Grid, Layout, Pair, Space
@@ -59,10 +60,11 @@ def sort_keys(records: Array) -> Array:
     return keys
 
 
-def damaged(path: str, what: str) -> CookError:
-    return failure(
-        "package-damaged", f"{path} is damaged: {what}.", "Cook it again, or fetch a new copy.", path
-    )
+def damaged(path: str, what: str, place: Place | None = None) -> CookError:
+    message, fix = f"{path} is damaged: {what}.", "Cook it again, or fetch a new copy."
+    if place is None:
+        return failure("package-damaged", message, fix, path)
+    return CookError(error("package-damaged", f"{message} That is around {place}.", fix, path).at(place))
 
 
 class Contents:
@@ -131,6 +133,13 @@ class Contents:
         terrain = self.terrain
         scale, offset = float(terrain["height_scale"]), float(terrain["height_offset"])
         return Space(tuple(terrain["cell_size"].tolist()), scale, offset, tuple(terrain["origin"].tolist()))
+
+    @cached_property
+    def locator(self) -> Locator:
+        space, source_size = self.space, tuple(self.terrain["source_size"].tolist())
+        return Locator(
+            self.layout, space.cell_size, space.origin, self.ground_size, source_size, self.manifest.heightmap
+        )
 
     @cached_property
     def texels(self) -> Texels:

@@ -12,6 +12,13 @@ class PaintFacts(Struct, frozen=True):
     layers_kept: dict[str, float] | UnsetType = UNSET  # of each one's own paint, if `reduce` dropped any
 
 
+class HeightmapFacts(Struct, frozen=True):
+    """How the heightmap's file was laid on the grid: flipped first, then resampled, or padded or cropped."""
+
+    flipped: tuple[bool, bool]  # along x and z
+    resampled: bool
+
+
 class Lens(Struct, frozen=True):
     """The cameras for which the worst view is a bound: those that look level from this high."""
 
@@ -38,6 +45,7 @@ class Manifest(Struct, frozen=True):
     advisory: dict[str, float] = {}
     lens: Lens = Lens()
     costs: dict[str, DeviceCosts] = {}  # by device
+    heightmap: HeightmapFacts | None = None  # None in version 1, and for a terrain with no such file
 
     def text(self) -> bytes:
         """As it is stored: padded, so that a mapped directory is aligned."""

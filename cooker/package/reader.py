@@ -14,7 +14,7 @@ from typing import BinaryIO, Self
 import msgspec
 import numpy as np
 
-from cooker.findings import CookError, failure
+from cooker.findings import CookError, Place, failure
 from cooker.package import filters
 from cooker.package.checks.structure import check_structure
 from cooker.package.component import Component
@@ -71,6 +71,12 @@ class Package(Contents):
             x, z = ring.place(int(record["component"]))
             owner = f" of group {x},{z} in ring {ring.number}" if ring.number else f" of component {x},{z}"
         return f"the {kind_name(int(record['kind']))} chunk{owner} at LOD {record['first_lod']}"
+
+    def _place(self, record: np.void) -> Place | None:
+        if (unit := int(record["component"])) == WHOLE_TERRAIN:
+            return None
+        ring = self.ring_of(unit)
+        return self.locator.component(*ring.place(unit), ring.span)
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -143,7 +149,7 @@ class Package(Contents):
             data = file.read(int(record["stored_bytes"]))
         if crc32(data) != record["crc"]:
             path = self.path if part is None else str(part.path)
-            raise damaged(path, f"the checksum of {self.describe(record)} is wrong")
+            raise damaged(path, f"the checksum of {self.describe(record)} is wrong", self._place(record))
         return data
 
     def check_checksums(self, parts: Sequence[Part] | None = None) -> None:
@@ -173,7 +179,8 @@ class Package(Contents):
             method, pixel_format = Filter(int(record["filter"])), Format(int(record["format"]))
             return filters.decode(self.stored(record), method, pixel_format, width, height, size)
         except ValueError as problem:
-            raise damaged(self.path, f"{self.describe(record)} cannot be decoded: {problem}") from None
+            what = f"{self.describe(record)} cannot be decoded: {problem}"
+            raise damaged(self.path, what, self._place(record)) from None
 
     def component(self, x: int, z: int) -> Component:
         across, down = self.component_counts

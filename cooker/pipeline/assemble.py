@@ -56,4 +56,5 @@ def assemble(terrain: LoadedTerrain, surveyed: SurveyedTarget, results: Results)
     )
     assembly = Assembly(target, manifest, [Spooled(packed.records, packed.data), *chunks])
     costs = measure_costs(terrain, assembly.contents(str(plan.source)))
-    return replace(assembly, manifest=structs.replace(manifest, costs=costs))
+    heightmap = plan.locator.heightmap
+    return replace(assembly, manifest=structs.replace(manifest, costs=costs, heightmap=heightmap))

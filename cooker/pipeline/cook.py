@@ -35,6 +35,8 @@ class Outcome:
     checked: dict[str, list[str]] = field(default_factory=dict)  # each source's platforms
     files: list[Path] = field(default_factory=list)  # all that decide the outcome
     stats: RunStats = field(default_factory=RunStats)
+    refused: list[Report] = field(default_factory=list)  # of packages over a limit, which were not written
+    paths: dict[str, dict[str, Path]] = field(default_factory=dict)  # of packages, by source and platform
 
     @property
     def ok(self) -> bool:
@@ -57,13 +59,15 @@ def cook(
     progress: Progress | None = None,
     check: bool = True,
     session: Session | None = None,
+    refused_output: PathName | None = None,
 ) -> Outcome:
     """Cook project files, bare heightmaps and folders of projects into `output`.
 
     `settings` are dotted keys, as for `--set`. `cache` is a folder, True for the usual one, or False.
     `force` also replaces files that are not packages. A `session` keeps this cook's work for its next.
     An error stops that terrain on that platform alone. If there was any, CookError is raised at the end,
-    unless `check` is False.
+    unless `check` is False. A package that is over a limit never reaches `output`; with `refused_output`,
+    a scratch folder of the caller's, it is written there under the same relative path, to be looked at.
     """
     store = Cache(None if cache is True else Path(cache), cache_bytes) if cache is not False else None
     with ExitStack() as stack:
@@ -81,6 +85,7 @@ def cook(
             executor=executor,
             progress=progress,
             session=session,
+            refused_output=None if refused_output is None else Path(refused_output),
         )
         outcome = _run(sources, platforms, settings, Path(output), options)
     if check and not outcome.ok:
@@ -211,6 +216,8 @@ def _reported(planned: PlannedTerrain, outcome: Outcome, options: RunOptions) ->
     outcome.findings += planned.final_findings()
     outcome.checked[str(planned.result.source)] = planned.result.platforms
     outcome.files += planned.result.files
+    outcome.refused += planned.refused
+    outcome.paths[str(planned.result.source)] = planned.paths
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from cooker.findings import Place
 from cooker.pipeline.product import LoadedTerrain
 from cooker.pipeline.tracked import Tracked
 from cooker.terrain.holes import ClosedHoles, HoleRuns, closed_holes, hole_runs
@@ -10,23 +11,20 @@ from cooker.terrain.layout import Grid
 _BAND_ROWS = 256
 
 
-def closing_holes_text(terrain: LoadedTerrain, lod: int) -> str:
-    """Such as "2 holes (quad 4,7 in component 0,0, at …) close"; empty if none closes at that LOD."""
-    space, grid = terrain.sources.space, terrain.plan.layout.grid
+def closing_holes(terrain: LoadedTerrain, lod: int) -> tuple[str, list[Place]]:
+    """Such as "2 holes (quad 4,7 in component 0,0, …) close", and their places. Empty if none closes."""
     if (mask := terrain.sources.holes) is None or lod == 0:
-        return ""
-    found = terrain.once("holes", partial(_closed_holes, terrain, mask))[grid.quads(lod)]
-    places = [
-        f"quad {x},{z} in component {x // grid.component_quads},{z // grid.component_quads}, "
-        f"at x = {space.origin[0] + x * space.cell_size[0]:g} m, "
-        f"z = {space.origin[1] + z * space.cell_size[1]:g} m"
-        for x, z in found.examples
+        return "", []
+    found = terrain.once("holes", partial(_closed_holes, terrain, mask))[terrain.plan.layout.grid.quads(lod)]
+    places = [terrain.plan.locator.at(x, z) for x, z in found.examples]
+    named = [
+        f"quad {x},{z} {place.in_component}" for (x, z), place in zip(found.examples, places, strict=True)
     ]
-    if found.count > len(places):
-        places.append("…")
+    if found.count > len(named):
+        named.append("…")
     if found.count == 1:
-        return f"A hole ({places[0]}) closes"
-    return f"{found.count:,} holes ({'; '.join(places)}) close" if found.count else ""
+        return f"A hole ({named[0]}) closes", places
+    return f"{found.count:,} holes ({'; '.join(named)}) close" if found.count else "", places
 
 
 def widen_text(grid: Grid, lod: int) -> str:

@@ -37,6 +37,7 @@ def overflow_errors(plan: Plan, target: Target, coverage: Array, limit: int, uni
     names, (key, lossless) = layer_names(plan, target), _lossless_way(plan, target, coverage > 0, unit)
     fix = f'{lossless} Or set overflow = "reduce" under [material] to keep only {limit} there, or repaint'
     fix += ", or pick fewer with mobile_layers." if target.profile.mobile and unit == "component" else "."
+    locate = plan.locator.section if unit == "block" else plan.locator.component
     for z, x in places[:_LISTED]:
         shares = coverage[z, x] / coverage[z, x].sum()
         layers = ", ".join(
@@ -46,13 +47,17 @@ def overflow_errors(plan: Plan, target: Target, coverage: Array, limit: int, uni
         )
         message = (
             f"On {target.name}, {unit} {x},{z} has {np.count_nonzero(shares)} layers, "
-            f"and the limit is {limit}: {layers}."
+            f"and the limit is {limit}: {layers}. It lies around {locate(x, z)}."
         )
-        yield error("layer-overflow", message, fix, plan.source, key=key)
+        yield error("layer-overflow", message, fix, plan.source, key=key).at(locate(x, z))
     if rest := places[_LISTED:]:
         listed = " ".join(f"{x},{z}" for z, x in rest[:64]) + (" …" if len(rest) > 64 else "")
-        message = f"On {target.name}, {len(rest):,} more {unit}s have over {limit} layers: {listed}."
-        yield error("layer-overflow", message, fix, plan.source, key=key)
+        located = [locate(x, z) for z, x in rest[:64]]
+        message = (
+            f"On {target.name}, {len(rest):,} more {unit}s have over {limit} layers: {listed}. "
+            f"The first lies around {located[0]}."
+        )
+        yield error("layer-overflow", message, fix, plan.source, key=key).at(*located)
 
 
 def _lossless_way(plan: Plan, target: Target, used: Flags, unit: str) -> tuple[str, str]:
@@ -78,7 +83,10 @@ def passes_notes(plan: Plan, target: Target, used: Flags) -> Iterator[Finding]:
     """A note if any component is drawn more than once. `used` [z, x, layers] is by component."""
     in_passes = target.material == Material.WEIGHTS and target.geometry == Geometry.BUFFERS
     if in_passes and texture_counts(used).max() > 1:
-        yield note("layer-passes", f"On {target.name}, {_cost(plan, target, used)}.", file=plan.source)
+        z, x = divmod(int(used.sum(axis=2).argmax()), used.shape[1])
+        place = plan.locator.component(x, z)
+        message = f"On {target.name}, {_cost(plan, target, used)}. The most layers are {place.in_component}."
+        yield note("layer-passes", message, file=plan.source).at(place)
 
 
 def _cost(plan: Plan, target: Target, used: Flags) -> str:
@@ -104,34 +112,21 @@ def loss_findings(plan: Plan, target: Target, changed: float, losses: list[Layer
     """`changed` is the share of all paint that moved; `losses` has each of the platform's layers."""
     by_name = dict(zip(layer_names(plan, target), losses, strict=True))
     least = min(by_name, key=lambda name: by_name[name].kept)
+    place = plan.locator.section(*by_name[least].worst_section)
     message = (
         f"On {target.name}, dropping layers to meet the limit changed {changed:.2%} of the paint. "
-        f'Layer "{least}" keeps least: {by_name[least].kept:.1%} of its own.'
+        f'Layer "{least}" keeps least: {by_name[least].kept:.1%} of its own. '
+        f"It loses most {place.in_component}."
     )
-    yield note("layers-reduced", message, file=plan.source)
+    yield note("layers-reduced", message, file=plan.source).at(place)
     for name, loss in by_name.items():
         if loss.kept < _LEAST_KEPT:
+            place = plan.locator.section(*loss.worst_section)
             message = (
                 f'On {target.name}, layer "{name}" keeps only {loss.kept:.1%} of its paint. '
-                f"It loses most {_place(plan, loss.worst_section)}."
+                f"It loses most {place.in_component}."
             )
             fix = (
                 'Paint fewer layers there, or remove overflow = "reduce" to be told what would keep them all.'
             )
-            yield warning("layer-lost", message, fix, plan.source)
-
-
-def _place(plan: Plan, section: tuple[int, int]) -> str:
-    """The middle of a section's ground, in the world and in the heightmap's file."""
-    grid, fitting, heightmap = plan.layout.grid, plan.fitting, plan.project.heightmap
-    metres, pixels = [], []
-    for axis, flipped in enumerate((heightmap.flip_x, heightmap.flip_z)):
-        start = section[axis] * grid.section_quads
-        middle = (start + min(start + grid.section_quads, fitting.ground_size[axis] - 1)) / 2
-        metres.append(plan.project.origin[2 * axis] + middle * plan.cell_size[axis])
-        pixel = round(middle * fitting.stretch(axis))
-        pixels.append(fitting.source_size[axis] - 1 - pixel if flipped else pixel)
-    return (
-        f"in component {section[0] // grid.sections},{section[1] // grid.sections}, "
-        f"around x = {metres[0]:.1f} m, z = {metres[1]:.1f} m (heightmap pixel {pixels[0]},{pixels[1]})"
-    )
+            yield warning("layer-lost", message, fix, plan.source).at(place)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from cooker.findings import CookError, Finding, failure, note
+from cooker.findings import CookError, Finding, error, failure, note
 from cooker.pipeline.decodings import Decodings
 from cooker.pipeline.tracked import Tracked, tracked_if_any
 from cooker.project.images import in_role
@@ -202,14 +202,14 @@ class _Loader:
         if overlay := self.plan.overlays.get(file):
             numbers = overlay.numbers(numbers, self._section_middles(0), self._section_middles(1))
         if numbers.max() >= count:
-            z, x = np.argwhere(numbers >= count)[0]
+            z, x = np.argwhere(numbers >= count)[0].tolist()
+            place = self.plan.locator.section(x, z)
             message = (
                 f"{file} gives section {x},{z} the number {numbers[z, x]}, "
-                f"but the layers are numbered 0 to {count - 1}."
+                f"but the layers are numbered 0 to {count - 1}. It lies {place.in_component}."
             )
-            raise failure(
-                "layer-unknown", message, "Paint layer numbers, not colours, or add the layer.", file
-            )
+            fix = "Paint layer numbers, not colours, or add the layer."
+            raise CookError(error("layer-unknown", message, fix, file).at(place))
         spare = [
             (0, max(0, want - has))
             for want, has in zip(self.plan.layout.section_counts[::-1], numbers.shape, strict=True)

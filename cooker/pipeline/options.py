@@ -1,6 +1,7 @@
 """What all terrains of a run share."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from cooker.pipeline.running.cache import Cache
 from cooker.pipeline.running.runner import Executor, Progress, RunStats
@@ -13,6 +14,7 @@ class RunOptions:
     validate_only: bool = False  # go as far as the findings need, and write nothing
     strict: bool = False
     force: bool = False
+    refused_output: Path | None = None  # where packages that are over a limit go, to be looked at
     explain: bool = False
     cache: Cache | None = None
     executor: Executor | None = None

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from cooker.project.discovery import Source, package_path, same_file_key
 from cooker.project.loading import for_bare_heightmap, is_project_file
 from cooker.project.plan import PlanResult, make_plan
 from cooker.project.target import Target
+from cooker.reports.summary import Report
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class PlannedTerrain:
     folder: Path  # that holds them
     strict: bool
     force: bool
+    refused_folder: Path | None = None  # for copies of the packages that are over a limit
+    refused: list[Report] = field(default_factory=list)  # their reports, which writing adds
 
     def judge(self, findings: Iterable[Finding]) -> list[Finding]:
         """Each finding once. Under --strict, a warning that the project does not allow is an error."""
@@ -74,8 +77,11 @@ def plan_terrains(
                     Protection(options.force, result.files).require_replaceable(path, _objection)
                     if target.part_bytes is not None:
                         _require_parts_folder(parts_folder(path), options.force)
+        refused_folder = options.refused_output and options.refused_output / source.subfolder
         terrains.append(
-            PlannedTerrain(result, paths, output / source.subfolder, options.strict, options.force)
+            PlannedTerrain(
+                result, paths, output / source.subfolder, options.strict, options.force, refused_folder
+            )
         )
     for rivals in writers.values():
         if len(rivals) > 1:

@@ -3,10 +3,12 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from cooker import atomic
 from cooker.findings import CookError, Finding, note
 from cooker.package.contents import Contents
+from cooker.package.parts_folder import PartsFolder
 from cooker.package.reader import open_package
 from cooker.package.writer import PackageFiles, Spool, in_parts, one_file
 from cooker.pipeline.assemble import Assembly
@@ -14,7 +16,7 @@ from cooker.pipeline.planning import PlannedTerrain
 from cooker.pipeline.running.receipts import WrittenPackage, package_digest
 from cooker.project.target import Target
 from cooker.reports.advice import BiasRules, check_budgets
-from cooker.reports.summary import summarize
+from cooker.reports.summary import Report, summarize
 from cooker.reports.text import size_text
 
 
@@ -22,6 +24,15 @@ from cooker.reports.text import size_text
 class _Attempt:
     findings: list[Finding]
     package: WrittenPackage | None = None
+    refused: Report | None = None
+
+
+class _OverLimitError(CookError):
+    """Raised so that a draft is not renamed."""
+
+    def __init__(self, findings: list[Finding], report: Report) -> None:
+        super().__init__(*findings)
+        self.report = report
 
 
 def check_unwritten(planned: PlannedTerrain, assemblies: list[Assembly]) -> None:
@@ -39,6 +50,7 @@ def write_packages(
         attempts = list(pool.map(partial(_write, planned, spool), assemblies))
     for assembly, attempt in zip(assemblies, attempts, strict=True):
         _add_findings(planned, assembly.target, attempt.findings)
+    planned.refused.extend(attempt.refused for attempt in attempts if attempt.refused is not None)
     return [attempt.package for attempt in attempts if attempt.package is not None]
 
 
@@ -57,8 +69,26 @@ def _write(planned: PlannedTerrain, spool: Spool, assembly: Assembly) -> _Attemp
                 raise
     except (OSError, UnicodeError) as problem:
         return _Attempt(list(atomic.unwritable(path, problem).findings))
+    except _OverLimitError as problem:
+        unkept = (
+            _keep_copy(planned.refused_folder / path.name, files, spool) if planned.refused_folder else []
+        )
+        return _Attempt([*problem.findings, *unkept], refused=problem.report)
     except CookError as problem:
         return _Attempt(list(problem.findings))
+
+
+def _keep_copy(path: Path, files: PackageFiles, spool: Spool) -> list[Finding]:
+    """Write a refused package to another place. Findings say why that could not be done."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic.replacing(path, files.root.pieces(spool)):
+            PartsFolder(path, follow_link=False).write(files.parts, spool)
+    except (OSError, UnicodeError) as problem:
+        return list(atomic.unwritable(path, problem).findings)
+    except CookError as problem:
+        return list(problem.findings)
+    return []
 
 
 def _replace(planned: PlannedTerrain, target: Target, files: PackageFiles, spool: Spool) -> _Attempt:
@@ -70,7 +100,8 @@ def _replace(planned: PlannedTerrain, target: Target, files: PackageFiles, spool
             target, files
         )
         if any(one.severity == "error" for one in planned.judge(findings)):
-            raise CookError(*findings)  # so the draft is not renamed
+            package.path = str(path)
+            raise _OverLimitError(findings, summarize(package))
         folder.write(files.parts, spool)
         unused = folder.unused(files.parts)
         package.path = str(path)  # from which its parts have their paths

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec import structs
 
 from cooker.findings import CODES, CookError, Finding, error, warning
+from cooker.package.manifest import HeightmapFacts
+from cooker.package.places import Locator
 from cooker.project.images import ImageChecks
 from cooker.project.loading import load_project
 from cooker.project.maps import map_faults
@@ -63,6 +65,12 @@ class Plan:
     def ground_sections(self) -> Pair:
         """How many sections (x, z) hold any ground."""
         return self.layout.sections_under(self.fitting.ground_size)
+
+    @property
+    def locator(self) -> Locator:
+        keys, fitting, (x, _, z) = self.project.heightmap, self.fitting, self.project.origin
+        facts = None if keys.file is None else HeightmapFacts((keys.flip_x, keys.flip_z), fitting.resample)
+        return Locator(self.layout, self.cell_size, (x, z), fitting.ground_size, fitting.source_size, facts)
 
     @cached_property
     def regions(self) -> list[Region]:

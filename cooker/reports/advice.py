@@ -11,7 +11,7 @@ from cooker.drawing.scene import Scene
 from cooker.drawing.streaming import KEPT, chunk_reaches
 from cooker.drawing.working_set import Holdings
 from cooker.drawing.worst_view import Search
-from cooker.findings import Finding, error, note, warning
+from cooker.findings import Finding, Place, error, note, warning
 from cooker.package.contents import Contents, Device
 from cooker.package.format import PHYSX_SAMPLE, RECORD
 from cooker.package.kinds import Kind
@@ -53,16 +53,17 @@ def check_budgets(contents: Contents, package_bytes: int | None, rules: BiasRule
         values = " and ".join(
             row.value_text + (f' on device "{row.device}"' if row.device else "") for row in rows
         )
+        largest, places = adviser.largest_part(worst)
         message = (
             f"On {manifest.platform}, {FIGURES[figure].words} of {manifest.name} is {values}, over the "
             f"{'advisory limit' if worst.advisory else 'budget'} of {worst.limit_text}. "
-            f"{adviser.largest_part(worst)}"
+            f"{largest}"
         )
         fix = adviser.fix(worst)
         findings.append(
-            warning("budget-advisory", message, fix)
+            warning("budget-advisory", message, fix).at(*places)
             if worst.advisory
-            else error("budget-exceeded", message, fix)
+            else error("budget-exceeded", message, fix).at(*places)
         )
     if package_bytes is None and "package" in manifest.budget:
         message = (
@@ -79,17 +80,15 @@ class _Adviser:
     package_bytes: int
     rules: BiasRules
 
-    def largest_part(self, row: BudgetRow) -> str:
+    def largest_part(self, row: BudgetRow) -> tuple[str, list[Place]]:
         contents, device = self.contents, self.contents.device(row.device)
         if row.figure == "collision_gap_metres":
-            return f"It draws LOD {device.first_lod}, and collides with LOD {contents.collision_lod}."
+            return f"It draws LOD {device.first_lod}, and collides with LOD {contents.collision_lod}.", []
         if row.figure == "error_metres":
             errors = contents.grid_table(Kind.SECTIONS, device.first_lod)["error"]
-            z, x = (
-                int(place) // contents.grid.sections
-                for place in np.unravel_index(errors.argmax(), errors.shape)
-            )
-            return f"It is greatest in component {x},{z}, at LOD {device.first_lod}."
+            z, x = divmod(int(errors.argmax()), errors.shape[1])
+            place = contents.locator.section(x, z)
+            return f"It is greatest {place.in_component}, at LOD {device.first_lod}.", [place]
         if row.figure in ("triangles", "draw_calls"):
             return self._largest_part_of_view(row.figure, device)
         if row.figure == "package":
@@ -99,14 +98,14 @@ class _Adviser:
         else:
             kinds = self._held_in_the_middle(device)
         ranked = sorted(kinds, key=lambda kind: -kinds[kind])[:3]
-        return f"Most goes to {', '.join(f'{kind} ({size_text(kinds[kind])})' for kind in ranked)}."
+        return f"Most goes to {', '.join(f'{kind} ({size_text(kinds[kind])})' for kind in ranked)}.", []
 
     def _held_in_the_middle(self, device: Device) -> dict[str, int]:
         reaches = chunk_reaches(self.contents, device)
         x, z = reaches.rectangles[0].reshape(2, 2).mean(axis=0).tolist()
         return bytes_by_kind(self.contents.records[reaches.demands(x, z, 0) < KEPT], "decoded_bytes")
 
-    def _largest_part_of_view(self, figure: str, device: Device) -> str:
+    def _largest_part_of_view(self, figure: str, device: Device) -> tuple[str, list[Place]]:
         scene, lens = Scene.of(self.contents, device), self.contents.manifest.lens
         (x, z), draws = costly_draws(scene, lens, "triangles" if figure == "triangles" else "draw_calls")
         if figure == "triangles":
@@ -122,7 +121,8 @@ class _Adviser:
             counts = {name: len(np.unique(draws.units[rows])) for name, rows in units.items()}
             name = max(counts, key=lambda name: counts[name])
             part = f"{counts[name]:,} {name}"
-        return f"Most goes to {part}, seen from near x = {x:.6g} m, z = {z:.6g} m."
+        place = self.contents.locator.at_metres(x, z)
+        return f"Most goes to {part}, seen from near {place}.", [place]
 
     def fix(self, row: BudgetRow) -> str:
         if row.figure == "collision_gap_metres":

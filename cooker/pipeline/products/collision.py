@@ -9,7 +9,7 @@ from cooker.findings import Finding, error
 from cooker.package.chunks import Level, Packer
 from cooker.package.format import Format
 from cooker.package.kinds import Kind
-from cooker.pipeline.hole_survey import closing_holes_text, widen_text
+from cooker.pipeline.hole_survey import closing_holes, widen_text
 from cooker.pipeline.job import JobResult
 from cooker.pipeline.product import Product, Recipe, RegionRecipe, Results
 from cooker.pipeline.tables import Tables, new_rows, stored_names
@@ -29,10 +29,13 @@ class Collision(Product):
     def survey(self) -> Iterator[Finding]:
         """Where collision follows the device, a hole that closes in it is closed in the picture too."""
         settings = self.plan.project.collision
-        if settings.enabled and settings.lod and (holes := closing_holes_text(self.terrain, settings.lod)):
+        if not (settings.enabled and settings.lod):
+            return
+        holes, places = closing_holes(self.terrain, settings.lod)
+        if holes:
             message = f"{holes} in the collision at LOD {settings.lod}, so a player would stand on air."
             fix = f"Lower collision.lod, or {widen_text(self.grid, settings.lod)}."
-            yield error("hole-closed-collision", message, fix, self.plan.project.heightmap.holes)
+            yield error("hole-closed-collision", message, fix, self.plan.project.heightmap.holes).at(*places)
 
     def recipes(self) -> list[Recipe]:
         lods = self.target.collision_lods

@@ -11,7 +11,7 @@ from cooker.package.format import Format, Geometry
 from cooker.package.kinds import Kind
 from cooker.package.writer import Spooled
 from cooker.pipeline.groups import group_chunks
-from cooker.pipeline.hole_survey import closing_holes_text, widen_text
+from cooker.pipeline.hole_survey import closing_holes, widen_text
 from cooker.pipeline.job import JobResult, MapSettings, sheet_name
 from cooker.pipeline.product import Product, Recipe, RegionRecipe, Results
 from cooker.pipeline.products.shared_buffers import add_indices
@@ -33,11 +33,12 @@ class Meshes(Product):
         platform = self.target.name
         for device in self.target.devices:
             lod = device.first_lod
-            if holes := closing_holes_text(self.terrain, lod):
+            holes, places = closing_holes(self.terrain, lod)
+            if holes:
                 message = f'{holes} on {platform}\'s device "{device.name}", whose finest LOD is {lod}.'
                 fix = f"Lower the bias, or {widen_text(self.grid, lod)}."
                 finding = warning("hole-closed-device", message, fix, self.plan.project.heightmap.holes)
-                yield replace(finding, platform=platform)
+                yield replace(finding.at(*places), platform=platform)
 
     def recipes(self) -> list[Recipe]:
         target = self.target

@@ -1,6 +1,6 @@
 """Proving a package sound from its bytes alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ from cooker.findings import CookError, Finding, error
 from cooker.package.format import WHOLE_TERRAIN
 from cooker.package.kinds import SURFACE_MAPS, Kind
 from cooker.package.parts import Part
+from cooker.package.places import Locator
 from cooker.package.reader import Package, open_package
 from cooker.reports.strips import strips
 from cooker.reports.verify.groups import GroupCheck
@@ -98,30 +99,32 @@ def verify_file(path: str | Path) -> tuple[Verdict, list[Finding]]:
         with open_package(path) as package:
             missing = package.missing_parts()
             verdict = verify_package(package)
-        findings = _findings(verdict)
+        findings = _findings(verdict, package.locator)
     except CookError as problem:
         verdict = Verdict(str(path), False, [], {}, [], [str(part.path) for part in missing])
         findings = list(problem.findings)
     return verdict, [*(part.missing() for part in missing), *findings]
 
 
-def _findings(verdict: Verdict) -> list[Finding]:
+def _findings(verdict: Verdict, locator: Locator) -> list[Finding]:
     findings = []
     for name, count in verdict.broken.items():
-        messages = [
-            f'{verdict.path} breaks "{name}"{_place(fault)}: {fault.what}.'
-            for fault in verdict.faults
-            if fault.property == name
+        findings += [
+            _finding(verdict.path, fault, locator) for fault in verdict.faults if fault.property == name
         ]
         if count > LISTED_FAULTS:
-            messages[-1] += f" It breaks it in {count - LISTED_FAULTS:,} more places."
-        findings += [error("package-unsound", message, _FIX, verdict.path) for message in messages]
+            message = f"{findings[-1].message} It breaks it in {count - LISTED_FAULTS:,} more places."
+            findings[-1] = replace(findings[-1], message=message)
     return findings
 
 
-def _place(fault: Fault) -> str:
-    component = "" if fault.component is None else " in component {},{}".format(*fault.component)
-    return component + ("" if fault.lod is None else f" at LOD {fault.lod}")
+def _finding(path: str, fault: Fault, locator: Locator) -> Finding:
+    breaks, level = f'{path} breaks "{fault.property}"', "" if fault.lod is None else f" at LOD {fault.lod}"
+    if fault.component is None:
+        return error("package-unsound", f"{breaks}{level}: {fault.what}.", _FIX, path)
+    (x, z), place = fault.component, locator.component(*fault.component)
+    message = f"{breaks} in component {x},{z}{level}: {fault.what}. That is around {place}."
+    return error("package-unsound", message, _FIX, path).at(place)
 
 
 def verdict_line(verdict: Verdict) -> str:
