@@ -1,5 +1,6 @@
 """The `cooker` command. Each subcommand's module imports what is heavy only when it runs."""
 
+import atexit
 import gc
 import io
 import os
@@ -89,6 +90,8 @@ def main() -> None:
     gc.set_threshold(
         50_000
     )  # imports make many objects and no garbage; memory here is arrays, freed by count
+    atexit.register(gc.freeze)  # spares the interpreter a last search for garbage
+    sys.setswitchinterval(0.0005)  # a thread that feeds a worker, or wakes from a long call, waits less
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a code page need not hold every letter

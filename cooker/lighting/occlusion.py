@@ -8,7 +8,7 @@ from cooker.terrain.arrays import Array, Bytes, Heights
 
 _HALF = math.sqrt(0.5)
 _DIRECTIONS = ((1, 0), (_HALF, _HALF), (0, 1), (-_HALF, _HALF))  # and their opposites
-_BAND_VALUES = 1 << 16
+_BAND_VALUES = 1 << 17
 
 
 def _rays(reach: int, cell_size: tuple[float, float]) -> list[list[tuple[int, int, float]]]:

@@ -27,6 +27,15 @@ def _compressor() -> zstandard.ZstdCompressor:
     return compressor
 
 
+def _plane_compressor() -> zstandard.ZstdCompressor:
+    """Predicted planes have runs and few other repeats. Seeking less is both quicker and smaller."""
+    if not hasattr(_codecs, "plane_compressor"):
+        settings = zstandard.ZstdCompressionParameters(compression_level=_LEVEL, hash_log=6, min_match=7)
+        _codecs.plane_compressor = zstandard.ZstdCompressor(compression_params=settings)
+    compressor: zstandard.ZstdCompressor = _codecs.plane_compressor
+    return compressor
+
+
 def _decompressor() -> zstandard.ZstdDecompressor:
     if not hasattr(_codecs, "decompressor"):
         _codecs.decompressor = zstandard.ZstdDecompressor()
@@ -71,7 +80,7 @@ def predict(lanes: Sequence[Array]) -> list[Bytes]:
 
 def compress_planes(planes: Iterable[Bytes], total_bytes: int) -> bytes:
     """One zstd frame with a block for each plane, so that each gets its own entropy table."""
-    frame = _compressor().compressobj(size=total_bytes)
+    frame = _plane_compressor().compressobj(size=total_bytes)
     pieces = []
     for plane in planes:
         pieces.append(frame.compress(plane.data))

@@ -1,6 +1,7 @@
 """Assemble: a platform's tables and chunks, from the plan, the survey and the jobs' results."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from msgspec import structs
@@ -12,9 +13,8 @@ from cooker.package.format import Filter, Format
 from cooker.package.manifest import Manifest
 from cooker.package.repacking import repack
 from cooker.package.writer import Spooled, joined_records
-from cooker.pipeline.costs import measure_costs
+from cooker.pipeline.costs import measure_costs, start_view_searches
 from cooker.pipeline.product import LoadedTerrain, Results
-from cooker.pipeline.repack_jobs import repacked
 from cooker.pipeline.survey import SurveyedTarget
 from cooker.pipeline.tables import Tables
 from cooker.project.target import Target
@@ -44,17 +44,21 @@ class Assembly:
 
 def assemble(terrain: LoadedTerrain, surveyed: SurveyedTarget, results: Results) -> Assembly:
     plan, target = terrain.plan, surveyed.target
-    tables, chunks = Tables(plan, target, terrain.sources.space), []
-    for product, recipes in surveyed.recipes.items():
-        own = {recipe: results[recipe] for recipe in recipes}
+    tables = Tables(plan, target, terrain.sources.space)
+    by_product = {
+        product: {recipe: results[recipe] for recipe in recipes}
+        for product, recipes in surveyed.recipes.items()
+    }
+    for product, own in by_product.items():
         product.fill_tables(tables, own)
-        chunks += product.chunks(own)
-    chunks = repacked(chunks, target.packing, terrain.runner)
     packed, lens = repack(tables.pack(), target.packing), target.profile.lens
     manifest = Manifest(
         plan.name, target.name, cooker.__version__, tables.paint_facts, target.budget, target.advisory, lens
     )
-    assembly = Assembly(target, manifest, [Spooled(packed.records, packed.data), *chunks])
-    costs = measure_costs(terrain, assembly.contents(str(plan.source)))
+    assembly = Assembly(target, manifest, [Spooled(packed.records, packed.data)])
+    searches = start_view_searches(terrain, assembly.contents(str(plan.source)))
+    started = [product.chunks(own) for product, own in by_product.items()]
+    assembly.chunks.extend(chain(*started))
+    costs = measure_costs(terrain, assembly.contents(str(plan.source)), searches)
     heightmap = plan.locator.heightmap
     return replace(assembly, manifest=structs.replace(manifest, costs=costs, heightmap=heightmap))

@@ -238,7 +238,7 @@ def _runner(plan: Plan, spool: Spool, options: RunOptions, kept: KeptWork | None
         executor = options.executor
         if executor is None and options.threads > 1 and not options.validate_only and is_worth_workers(plan):
             executor = stack.enter_context(closing(Workers(options.threads, watched=kept is not None)))
-        yield Runner(
+        runner = Runner(
             spool,
             options.threads,
             options.stats,
@@ -248,3 +248,4 @@ def _runner(plan: Plan, spool: Spool, options: RunOptions, kept: KeptWork | None
             options.progress,
             kept,
         )
+        yield stack.enter_context(runner)

@@ -1,5 +1,6 @@
 """Each device's worst view and working set, found by jobs, so that an edit which cannot move them is free."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,32 +14,41 @@ from cooker.package.manifest import DeviceCosts, Lens
 from cooker.pipeline.job import JobResult
 from cooker.pipeline.product import LoadedTerrain
 from cooker.pipeline.running.fingerprint import digest
+from cooker.pipeline.running.results import SpooledResult
 from cooker.pipeline.running.runner import Task
 
+Answer = Callable[[], list[SpooledResult]]  # waits for one job
 
-def measure_costs(terrain: LoadedTerrain, contents: Contents) -> dict[str, DeviceCosts]:
-    """By device. Devices and platforms with the same question share its answer."""
-    jobs: dict[str, list[CostJob]] = {}
+
+def start_view_searches(terrain: LoadedTerrain, contents: Contents) -> dict[str, list[Answer]]:
+    """By device. They need the tables alone, and so can run beside the groups' jobs."""
+    started = {}
     for name, device in contents.devices.items():
         scene, lens = Scene.of(contents, device), contents.manifest.lens
         searches = terrain.recall(("searches", scene, lens), partial(_searches, scene, lens))
-        questions = (*searches, Holdings.of(contents, device))
-        jobs[name] = [CostJob(question) for question in questions]
-    keys = {name: [digest(job) for job in own] for name, own in jobs.items()}
-    answers: dict[bytes, list[int]] = terrain.once("costs", dict)
-    new = {
-        key: job
-        for name in jobs
-        for key, job in zip(keys[name], jobs[name], strict=True)
-        if key not in answers
+        started[name] = [_start(terrain, CostJob(search)) for search in searches]
+    return started
+
+
+def measure_costs(
+    terrain: LoadedTerrain, contents: Contents, searches: dict[str, list[Answer]]
+) -> dict[str, DeviceCosts]:
+    """By device."""
+    answers = {
+        name: [*searches[name], _start(terrain, CostJob(Holdings.of(contents, device)))]
+        for name, device in contents.devices.items()
     }
-    results = terrain.runner.run(
-        "Measuring", (Task(job.label, partial(_itself, job)) for job in new.values())
-    )
-    answers.update({key: result.facts["most"].tolist() for key, result in zip(new, results, strict=True)})
     return {
-        name: DeviceCosts(*(figure for key in own for figure in answers[key])) for name, own in keys.items()
+        name: DeviceCosts(*(figure for answer in own for figure in answer()[0].facts["most"].tolist()))
+        for name, own in answers.items()
     }
+
+
+def _start(terrain: LoadedTerrain, job: "CostJob") -> Answer:
+    """Devices and platforms with the same question share its answer."""
+    return terrain.once(
+        digest(job), lambda: terrain.runner.start("Measuring", [Task(job.label, lambda: job)])
+    )
 
 
 @dataclass(frozen=True)
@@ -58,7 +68,3 @@ class CostJob:
 
 def _searches(scene: Scene, lens: Lens) -> tuple[Search, Search]:
     return Search.of(scene, lens, "triangles"), Search.of(scene, lens, "draw_calls")
-
-
-def _itself(job: CostJob) -> CostJob:
-    return job

@@ -1,6 +1,7 @@
 """The groups' chunks, put together from the coarse levels that a product's jobs made for the components."""
 
 import itertools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -26,11 +27,16 @@ _FIRST_RING_JOB_SIDE = 2  # in groups; later rings have few groups, and each has
 _Pieces = list[tuple[Region, SpooledResult]]
 
 
-def group_chunks(product: Product, results: Results, kind: Kind, color_format: str = "rg8") -> list[Spooled]:
-    """One kind's chunks for every group, from the sheets of a product that has at most one recipe."""
+def group_chunks(
+    product: Product, results: Results, kind: Kind, color_format: str = "rg8"
+) -> Iterator[Spooled]:
+    """One kind's chunks for every group, from the sheets of a product that has at most one recipe.
+
+    The jobs start at once, and are waited for when the first chunk is asked for.
+    """
     terrain, plan, target = product.terrain, product.plan, product.target
     if not results:
-        return []
+        return iter(())
     [(recipe, regions)] = results.items()
     pieces = [(region, result) for region, result in zip(plan.regions, regions, strict=True) if result.sheets]
 
@@ -48,15 +54,20 @@ def group_chunks(product: Product, results: Results, kind: Kind, color_format: s
         make = partial(batch.job, under, terrain.runner.spool)
         return Task(f"group {kind.traits.label}", make, groups, question=batch, stand_in=batch)
 
-    def run() -> list[Spooled]:
+    def start() -> Callable[[], list[SpooledResult]]:
         tasks = (
             task(ring, groups, under)
             for ring in target.rings[1:]
             for groups, under in _batches(ring, pieces).items()
         )
-        return [result.chunks for result in terrain.runner.run("Grouping", tasks)]
+        return terrain.runner.start("Grouping", tasks)
 
-    return terrain.once((kind, recipe, target.rings, color_format), run)
+    return _when_finished(terrain.once((kind, recipe, target.rings, color_format), start))
+
+
+def _when_finished(finish: Callable[[], list[SpooledResult]]) -> Iterator[Spooled]:
+    for result in finish():
+        yield result.chunks
 
 
 def _batches(ring: Ring, pieces: _Pieces) -> dict[Region, _Pieces]:

@@ -117,5 +117,5 @@ class Product:
     def fill_tables(self, tables: Tables, results: Results) -> None:
         """`results` are of its own recipes alone."""
 
-    def chunks(self, results: Results) -> list[Spooled]:
+    def chunks(self, results: Results) -> Iterable[Spooled]:
         return [result.chunks for of_recipe in results.values() for result in of_recipe]

@@ -18,7 +18,7 @@ from cooker.terrain.arrays import Array, Bytes, Flags, Heights
 from cooker.terrain.layout import Region
 from cooker.terrain.maps import texel_positions
 from cooker.terrain.mips import mip_heights
-from cooker.terrain.resample import Window, nearest_taps, tent_taps
+from cooker.terrain.resample import Taps, Window, nearest_taps, tent_taps
 
 T = TypeVar("T")
 _COPIED_BYTES = 16 << 20  # a copy is quicker to read; masks that would take more stay views of their images
@@ -133,8 +133,14 @@ class RegionWindows:
         With `contained`, no filter reaches across a section's border: it would add the neighbour's layers.
         """
 
+        def taps() -> tuple[tuple[slice, slice], Taps, Taps]:
+            steps = self._steps(texels, contained)
+            rows, columns = self.plan.fitting.image_taps(image.shape, *self.positions(texels), *steps)
+            return (rows.span, columns.span), rows.local(), columns.local()
+
         def cut() -> Window:
-            window = self.plan.fitting.image(image, *self.positions(texels), *self._steps(texels, contained))
+            spans, rows, columns = self._once((image.shape[:2], texels, contained), taps)
+            window = Window(image[spans], rows, columns)
             if window.pixels.nbytes * max(1, len(self.sources.layers)) > _COPIED_BYTES:
                 return window
             return replace(window, pixels=np.ascontiguousarray(window.pixels))
@@ -175,6 +181,9 @@ class RegionWindows:
 
     def paint(self, painting: Painting, texels: int) -> Paint:
         """Layers are numbered by their place in `painting.layers`, and painted in the project's order."""
+        return self._once((painting, texels), lambda: self._paint(painting, texels))
+
+    def _paint(self, painting: Painting, texels: int) -> Paint:
         masks: list[tuple[int, Window]] = []
         ruled: list[RuledLayer] = []
         for number in sorted(painting.layers):

@@ -58,8 +58,10 @@ class Fitting:
             fitted[rows] = self.heights(source, rows, slice(0, self.size[X]))
         return fitted
 
-    def image(self, image: Sliceable, z: Array, x: Array, z_steps: Array, x_steps: Array) -> Window:
-        """An image at grid positions, each filtered over its step.
+    def image_taps(
+        self, shape: tuple[int, ...], z: Array, x: Array, z_steps: Array, x_steps: Array
+    ) -> tuple[Taps, Taps]:
+        """From the rows and columns of an image of that shape to grid positions, each filtered over its step.
 
         Its corner pixels lie on the source's corners.
         """
@@ -70,7 +72,7 @@ class Fitting:
                 self._in_source(positions, axis) * scale, step * self.stretch(axis) * scale, pixels
             )
 
-        return Window.of(image, taps(z, z_steps, Z, image.shape[0]), taps(x, x_steps, X, image.shape[1]))
+        return taps(z, z_steps, Z, shape[0]), taps(x, x_steps, X, shape[1])
 
     def holes(self, mask: Sliceable, rows: slice, columns: slice) -> Flags:
         """Which quads have their centre on the white half of a mask that covers the source's ground."""

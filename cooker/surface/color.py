@@ -39,7 +39,10 @@ def to_srgb(linear: Array) -> Bytes:
 
 
 def round_linear(linear: Array) -> Array:
-    return linear if linear.dtype == np.uint16 else np.minimum(linear + 0.5, 65535).astype(np.uint16)
+    if linear.dtype == np.uint16:
+        return linear
+    raised = linear + 0.5
+    return np.asarray(np.clip(raised, 0, 65535, out=raised), np.uint16)
 
 
 def rgba(planes: Bytes) -> Bytes:

@@ -13,7 +13,7 @@ from cooker.terrain.arrays import Array, Bytes
 from cooker.terrain.layout import split_components
 from cooker.terrain.maps import mip_chain
 from cooker.terrain.normals import pack_normals
-from cooker.terrain.resample import Window
+from cooker.terrain.resample import Window, span_of
 
 NormalAxes = Literal["opengl", "directx", "y-up"]
 
@@ -51,18 +51,18 @@ def bake_layers(
     """
     total = np.zeros((3, *weights.totals.shape[1:]), np.float32)
     for layer, plane in zip(weights.layers, weights.planes(), strict=True):
-        if not plane.any():
+        if not (rows := plane.max(axis=1)).any():
             continue
-        swatch, share = swatches[layer], plane / np.float32(255)
-        if isinstance(swatch, ProjectedSwatch):
+        if isinstance(swatch := swatches[layer], ProjectedSwatch):
             assert ground is not None
-            _add_projected(total, share, swatch, ground)
-        else:
-            for channel in range(3):
-                texture = swatch.channel(channel)
-                total[channel] += share * (
-                    texture.pixels[0, 0] if texture.pixels.size == 1 else texture.sample()
-                )
+            _add_projected(total, plane / np.float32(255), swatch, ground)
+            continue
+        span = span_of(rows), span_of(plane.max(axis=0))
+        share = plane[span] / np.float32(255)
+        for channel in range(3):
+            texture = swatch.channel(channel)
+            shown = texture.pixels[0, 0] if texture.pixels.size == 1 else texture.part(*span).sample()
+            total[channel, *span] += share * shown
     return total
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from cooker.limits import MAX_LAYERS
 from cooker.surface.reduction import Reduction
 from cooker.surface.rules import Rule, RuleGrid, mask_cover
-from cooker.surface.shares import Shares, Weights, round_shares
+from cooker.surface.shares import Share, Shares, Weights, round_shares
 from cooker.terrain.arrays import Array, Bytes
 from cooker.terrain.patches import Patch, patches
 from cooker.terrain.resample import Window
@@ -77,14 +78,16 @@ class Paint:
         shares: Shares = {}
         rest = np.full(self.shape, 255, np.float32)
         for layer, window in reversed(self.masks):
-            share = window.sample().astype(np.float32)
+            if (span := window.support()) is None:
+                continue
+            share = window.part(*span).sample().astype(np.float32)
             if window.pixels.dtype == np.uint16:
                 share /= np.float32(257)
             if self.blend == "alpha":
-                share *= rest
+                share *= rest[span]
                 share /= np.float32(255)
-            rest -= share
-            shares[layer] = share
+            rest[span] -= share
+            shares[layer] = Share(share, span)
         np.maximum(rest, 0, out=rest)
         if self.rule_grid is not None:
             self._add_ruled(shares, rest, self.rule_grid)
@@ -99,18 +102,18 @@ class Paint:
                 continue
             earlier = (*one.over, *(other.layer for other in self.ruled))
             taken, left = np.zeros_like(rest), 1 - cover
-            for share in (rest, *(shares[layer] for layer in earlier if layer in shares)):
-                taken += share
-                share *= left
+            for share in (Share(rest), *(shares[layer] for layer in earlier if layer in shares)):
+                taken[share.span] += share.values
+                share.values[...] *= left[share.span]
             taken *= cover
-            shares[one.layer] = taken
+            shares[one.layer] = Share(taken)
 
     def painted(self) -> Weights:
         """The weights as painted, with no limit applied."""
         shares, rest = self.mask_shares()
-        return (
-            round_shares({**shares, TILE_BASE: rest}) if self.hard_tiles else self._with_bottom(shares, rest)
-        )
+        if self.hard_tiles:
+            return round_shares({**shares, TILE_BASE: Share(rest)}, self.shape)
+        return self._with_bottom(shares, rest)
 
     def reduce(self, weights: Weights) -> Weights:
         for reduction in self.reductions:
@@ -118,7 +121,12 @@ class Paint:
         return weights
 
     def weights(self) -> Weights:
-        return self.reduce(self.painted())
+        """They are kept, since several of a region's jobs ask for them."""
+        # Not `cached_property`: before Python 3.12, it lets one thread at a time work on any object.
+        if "_weights" not in vars(self):
+            vars(self)["_weights"] = self.reduce(self.painted())
+        weights: Weights = vars(self)["_weights"]
+        return weights
 
     def layer_weights(self) -> Weights:
         """The weights with no TILE_BASE among them."""
@@ -126,13 +134,13 @@ class Paint:
         if not self.hard_tiles:
             return weights
         planes = zip(weights.layers, weights.planes(), strict=True)
-        shares = {layer: plane.astype(np.float32) for layer, plane in planes}
-        return self._with_bottom(shares, shares.pop(TILE_BASE))
+        shares = {layer: Share(plane.astype(np.float32)) for layer, plane in planes}
+        return self._with_bottom(shares, shares.pop(TILE_BASE).values)
 
     def _with_bottom(self, shares: Shares, rest: Array) -> Weights:
-        for layer, share in self._spread(rest):
-            shares[layer] = shares[layer] + share if layer in shares else share
-        return round_shares(shares)
+        for layer, values in self._spread(rest):
+            _add(shares, layer, values)
+        return round_shares(shares, self.shape)
 
     def _spread(self, rest: Array) -> Iterator[tuple[int, Array]]:
         """A texel on a border is shared evenly between the bases of the tiles that meet there."""
@@ -158,24 +166,35 @@ class Paint:
     def _dominant_layers(self) -> Bytes:
         shares, rest = self.mask_shares()
         if self.bases is None:
-            shares[self.bottom_layer] = shares.get(self.bottom_layer, 0) + rest
-            candidates = ((layer, _triangle_sums(share)) for layer, share in shares.items())
+            _add(shares, self.bottom_layer, rest)
+            candidates = ((layer, _triangle_sums(one.values), one.span) for layer, one in shares.items())
         else:
             bottom = self.bases[1:-1, 1:-1].repeat(self.steps, axis=0).repeat(self.steps, axis=1)
-            left, nothing = _triangle_sums(rest), np.zeros_like(rest)
+            left, nothing = _triangle_sums(rest), Share(np.zeros_like(rest))
             candidates = (
-                (layer, _triangle_sums(shares.get(layer, nothing)) + left * (bottom == layer))
+                (
+                    layer,
+                    _triangle_sums(shares.get(layer, nothing).whole(rest.shape)) + left * (bottom == layer),
+                    ...,
+                )
                 for layer in {*shares, *np.unique(bottom).tolist()}
             )
         # Floats that are not negative order as their bits do. With the layer in the lowest of those,
         # one maximum finds both the greatest weight and its layer; the earlier one on a tie.
-        most = np.zeros((2, len(rest) - 1, rest.shape[1] - 1), np.int32)
-        for layer, total in candidates:
-            keys = total.view(np.int32)
+        most = np.zeros((2, *rest.shape), np.int32)
+        for layer, total, span in candidates:
+            keys, own = total.view(np.int32), (most if span is ... else most[:, *span])[:, :-1, :-1]
             keys |= _LAYER_BITS
             keys -= layer
-            np.maximum(most, keys, out=most)
-        return np.asarray(~most.astype(np.uint8) & _LAYER_BITS)
+            np.maximum(own, keys, out=own)
+        return np.asarray(~most.astype(np.uint8) & _LAYER_BITS)[:, :-1, :-1]
+
+
+def _add(shares: Shares, layer: int, values: Array) -> None:
+    """Give a layer `values` [z, x] beside its own share, using up the array."""
+    if (own := shares.get(layer)) is not None:
+        values[own.span] += own.values
+    shares[layer] = Share(values)
 
 
 def _triangle_sums(share: Array) -> Array:
@@ -189,9 +208,9 @@ def _triangle_sums(share: Array) -> Array:
 def section_coverage(weights: Weights, steps: int, layer_count: int) -> Array:
     """Each layer's summed weight in each section, borders included: uint32 [z, x, layers + TILE_BASE]."""
     planes: Array = weights.planes()
-    for _ in range(2):
-        inner = planes[:, :-1].reshape(len(planes), -1, steps, planes.shape[2]).sum(axis=2, dtype=np.uint32)
-        planes = (inner + planes[:, steps::steps]).swapaxes(1, 2)
+    for wide in (np.min_scalar_type(255 * steps), np.dtype(np.uint32)):
+        inner = planes[:, :-1].reshape(len(planes), -1, steps, planes.shape[2]).sum(axis=2, dtype=wide)
+        planes = np.add(inner, planes[:, steps::steps], dtype=np.uint32).swapaxes(1, 2)
     coverage = np.zeros((*planes.shape[1:], layer_count + 1), np.uint32)
     coverage[..., weights.layers] = planes.transpose(1, 2, 0)
     return coverage
@@ -203,4 +222,6 @@ def lost_paint(before: Weights, after: Weights) -> Weights:
     lost = before.planes()
     for layer, plane in zip(before.layers, lost, strict=True):
         plane -= np.minimum(plane, now.get(layer, 0))
-    return Weights(before.layers, lost.cumsum(axis=0, dtype=np.uint8))
+    for below, plane in pairwise(lost):
+        plane += below
+    return Weights(before.layers, lost)

@@ -13,7 +13,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cooker.surface.shares import Shares, Weights, round_shares
+from cooker.surface.shares import Share, Weights, round_shares
 from cooker.terrain.arrays import Array, Bytes, Flags, Sliceable
 from cooker.terrain.maps import FILTER_UNIT, border_keeping_filter, weigh_sections
 
@@ -59,14 +59,10 @@ class Reduction:
         places = np.flatnonzero(losing)  # few, as a rule, so all the rest is done on lists of texels
         z, x = np.divmod(places, shape[1])
         around = self._blur_at(z, x, shape)
-        kept: Shares = {}
-        claims: Shares = {}
+        kept: dict[int, Array] = {}
+        claims: dict[int, Array] = {}
         lost = np.zeros(len(z), np.float32)
-
-        def spread(corners: Flags) -> Array:
-            across = self._between(corners.T, columns[:, None], np.arange(len(corners)))
-            return self._between(across.T, rows[z], x)
-
+        spread = self._spread_at(rows[z], columns, x)
         for layer, plane in planes.items():
             stays = staying(layer).take(places) if layer in fading else np.ones(1, np.float32)
             painted = plane.take(places)
@@ -86,7 +82,8 @@ class Reduction:
             claim += kept.pop(layer, 0)
         layers = sorted({*planes, *claims})
         totals = weights.totals_of(layers)
-        totals.reshape(len(layers), -1)[:, places] = round_shares(claims).totals_of(layers)
+        rounded = round_shares({layer: Share(claim) for layer, claim in claims.items()}, lost.shape)
+        totals.reshape(len(layers), -1)[:, places] = rounded.totals_of(layers)
         return Weights(layers, totals)
 
     def _blur_at(self, z: Array, x: Array, shape: tuple[int, ...]) -> Callable[[Bytes, Array | None], Array]:
@@ -122,11 +119,22 @@ class Reduction:
             shares[near] = np.minimum(shares[near], 1 - (1 - units[neighbour[near]]) * nearness)
         return shares
 
-    def _between(self, corners: Array, texels: Array, others: Array) -> Array:
-        """Linear from corner to corner along the first axis, at the places `others` on the second."""
-        unit, step = np.divmod(texels, self.steps)
-        along, following = (step / self.steps).astype(np.float32), np.minimum(unit + 1, len(corners) - 1)
-        return np.asarray(corners[unit, others] * (1 - along) + corners[following, others] * along)
+    def _spread_at(self, rows: Array, columns: Array, x: Array) -> Callable[[Flags], Array]:
+        """Linear between the units' corners, at the texels (`rows`, `columns[x]`)."""
+
+        def between(texels: Array, corner_count: int) -> tuple[Array, Array, Array]:
+            unit, step = np.divmod(texels, self.steps)
+            return unit, np.minimum(unit + 1, corner_count - 1), (step / self.steps).astype(np.float32)
+
+        left, right, across = between(columns, self.anchors.shape[1])
+        top, bottom, down = between(rows, len(self.anchors))
+        above, below, up = top * len(columns) + x, bottom * len(columns) + x, 1 - down
+
+        def spread(corners: Flags) -> Array:
+            lines = corners.take(left, axis=1) * (1 - across) + corners.take(right, axis=1) * across
+            return np.asarray(lines.take(above) * up + lines.take(below) * down)
+
+        return spread
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,29 @@
 """Shares of paint, and their rounding to weights that sum to exactly 255."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from types import EllipsisType
 
 import numpy as np
 
 from cooker.terrain.arrays import Array, Bytes
 
-Shares = dict[int, Array]  # float32 [z, x] by layer number, on the scale 0..255; absent layers are left out
+
+@dataclass(frozen=True)
+class Share:
+    """How much a layer paints, as float32 on the scale 0..255. It paints nothing outside `span`."""
+
+    values: Array
+    span: tuple[slice, slice] | EllipsisType = ...
+
+    def whole(self, shape: tuple[int, ...]) -> Array:
+        if self.span is ...:
+            return self.values
+        values = np.zeros(shape, np.float32)
+        values[self.span] = self.values
+        return values
+
+
+Shares = dict[int, Share]  # by layer number; absent layers are left out
 
 
 @dataclass(frozen=True)
@@ -33,24 +49,29 @@ class Weights:
 
 
 def differences(totals: Bytes) -> Bytes:
-    planes = totals.copy()
-    planes[1:] -= totals[:-1]
+    planes = np.empty_like(totals)
+    planes[0] = totals[0]
+    np.subtract(totals[1:], totals[:-1], out=planes[1:])
     return planes
 
 
-def round_shares(shares: Shares) -> Weights:
+def round_shares(shares: Shares, shape: tuple[int, ...]) -> Weights:
     """Normalise and round, using up the arrays.
 
     A texel's result does not depend on which absent layers are listed.
     """
-    layers = sorted(shares)
-    # What resampling leaves of a hidden layer must not round up to a weight.
-    counted = [np.multiply(shares[layer], shares[layer] >= 0.5, out=shares[layer]) for layer in layers]
-    for below, share in pairwise(counted):
-        share += below
-    scale = np.float32(255) / counted[-1]
-    totals = np.full((len(layers), *scale.shape), 255, np.uint8)
-    for total, running in zip(totals, counted[:-1], strict=False):
-        running *= scale
-        np.add(running, np.float32(0.5), out=total, casting="unsafe")
+    layers, sums = sorted(shares), np.zeros(shape, np.float32)
+    for layer in layers:
+        running, span = shares[layer].values, shares[layer].span
+        running *= running >= 0.5  # what resampling leaves of a hidden layer must not round up to a weight
+        running += sums[span]
+        sums[span] = running
+    scale = np.divide(np.float32(255), sums, out=sums)
+    totals = np.empty((len(layers), *shape), np.uint8)
+    totals[-1] = 255
+    for number, layer in enumerate(layers[:-1]):
+        running, span = shares[layer].values, shares[layer].span
+        totals[number] = totals[number - 1] if number else 0
+        running *= scale[span]
+        np.add(running, np.float32(0.5), out=totals[number][span], casting="unsafe")
     return Weights(layers, totals)

@@ -67,12 +67,11 @@ def filter_sections(images: Array, matrix: Array) -> Array:
 
 def weigh_sections(images: Array, matrix: Array) -> Array:
     """The unrounded sums. They are whole numbers that the float type holds exactly, in any order."""
-    exact = np.float32 if images.dtype == np.uint8 else np.float64
-    weights: Array = matrix.astype(exact)
     new, old = matrix.shape
     side = images.shape[-1]
-    rows = weights @ images.astype(exact).reshape(-1, old, side)
-    total: Array = rows.reshape(-1, old) @ weights.T
+    rows = matrix.astype(np.float32) @ images.astype(np.float32).reshape(-1, old, side)
+    exact = np.float32 if images.dtype == np.uint8 else np.float64
+    total: Array = rows.astype(exact, copy=False).reshape(-1, old) @ np.ascontiguousarray(matrix.T, exact)
     return total.reshape(*images.shape[:-2], side // old * new, side // old * new)
 
 

@@ -12,23 +12,27 @@ def compute_normals(heights: Heights, spacing: tuple[float, float], height_scale
 
     Differences are central, and one-sided at the array's rim. `spacing` is (x, z) in metres.
     """
-    values = heights.astype(np.int32)
-    falls = np.empty((2, *heights.shape), np.int32)
-    _fall_over_two_cells(values.T, falls[0].T)
-    _fall_over_two_cells(values, falls[1])
     to_slope = height_scale / (2 * np.array(spacing)).reshape(2, 1, 1)
-    normals = np.empty(falls.shape, np.uint8)
-    step = max(1, _BAND_VALUES // heights.shape[1])
-    for start in range(0, len(heights), step):
-        slopes = falls[:, start : start + step] * to_slope
-        normals[:, start : start + step] = _quantize(slopes)
+    normals, step = np.empty((2, *heights.shape), np.uint8), max(1, _BAND_VALUES // heights.shape[1])
+    for top in range(0, len(heights), step):
+        above = min(top, 1)
+        falls = _falls_over_two_cells(heights[top - above : top + step + 1])[:, above : above + step]
+        falls *= to_slope
+        normals[:, top : top + step] = _quantize(falls)
     return normals
 
 
-def _fall_over_two_cells(values: Array, out: Array) -> None:
-    np.subtract(values[:-2], values[2:], out=out[1:-1])
-    out[0] = 2 * (values[0] - values[1])
-    out[-1] = 2 * (values[-2] - values[-1])
+def _falls_over_two_cells(heights: Heights) -> Array:
+    """Along x and z: float64 [2, z, x]."""
+    values, falls = heights.astype(np.float64, order="C"), np.empty((2, *heights.shape))
+    # Differences over the flat array keep NumPy's loops long; the rim is then mended.
+    for fall, apart in zip(falls, (2, 2 * heights.shape[1]), strict=True):
+        np.subtract(
+            values.ravel()[:-apart], values.ravel()[apart:], out=fall.ravel()[apart // 2 : -apart // 2]
+        )
+    for fall, along in ((falls[0].T, values.T), (falls[1], values)):
+        fall[0], fall[-1] = 2 * (along[0] - along[1]), 2 * (along[-2] - along[-1])
+    return falls
 
 
 def _quantize(slopes: Array) -> Array:

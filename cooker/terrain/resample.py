@@ -54,6 +54,12 @@ def tent_taps(
     return Taps(inside[used], weights[used].astype(dtype))
 
 
+def span_of(flags: Array, margin: int = 0) -> slice:
+    """From the first that is set to the last."""
+    places = np.flatnonzero(flags)
+    return slice(max(0, int(places[0]) - margin), int(places[-1]) + 1 + margin)
+
+
 def nearest_taps(indices: Array) -> Taps:
     return Taps(indices.astype(np.int32)[None], np.ones((1, len(indices)), np.float32))
 
@@ -78,6 +84,13 @@ class Window:
     def part(self, rows: slice, columns: slice) -> "Window":
         """For a rectangle of the job's grid."""
         return Window.of(self.pixels, self.rows.part(rows), self.columns.part(columns))
+
+    def support(self) -> tuple[slice, slice] | None:
+        """The rectangle of the job's grid that pixels other than 0 reach, and one place more all round."""
+        down = self.pixels.max(axis=1)[self.rows.indices].any(axis=0)
+        if not down.any():
+            return None
+        return span_of(down, 1), span_of(self.pixels.max(axis=0)[self.columns.indices].any(axis=0), 1)
 
     def channel(self, number: int) -> "Window":
         return Window(self.pixels[..., number], self.rows, self.columns)

@@ -62,7 +62,7 @@ def test_a_job_whose_process_dies_runs_in_the_cook(tmp_path, monkeypatch, starte
     with closing(workers.Workers(2)) as pool:
 
         def processes(job):
-            return {int(pool.run(job).facts["process"]) for _ in range(4)}
+            return {int(result.facts["process"]) for _ in range(4) for result in pool.run([job, job])}
 
         assert processes(ProcessNumberJob()) == {os.getpid(), started[0].process.pid}
         assert processes(ProcessNumberJob(os.getpid())) == processes(ProcessNumberJob()) == {os.getpid()}
@@ -71,5 +71,5 @@ def test_a_job_whose_process_dies_runs_in_the_cook(tmp_path, monkeypatch, starte
 def test_a_program_that_embeds_python_is_not_started_again(monkeypatch, started):
     monkeypatch.setattr(sys, "executable", "/opt/editor/editor")
     with closing(workers.Workers(2)) as pool:
-        assert pool.run(ProcessNumberJob()).facts["process"] == os.getpid()
+        assert [result.facts["process"] for result in pool.run([ProcessNumberJob()])] == [os.getpid()]
     assert not started

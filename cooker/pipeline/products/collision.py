@@ -115,11 +115,9 @@ class CollisionJob:
 
     def _samples(self) -> Level:
         grid, quads = self.grid, self.grid.quads(self.lod)
-        materials = (
-            None
-            if self.paint is None
-            else np.array(self.materials, np.uint8)[self.paint.dominant_layers(grid.sections)]
-        )
+        materials = None if self.paint is None else self.paint.dominant_layers(grid.sections)
+        if materials is not None and self.materials != tuple(range(len(self.materials))):
+            materials = np.array(self.materials, np.uint8).take(materials)
         holes = None if self.holes is None else coarse_holes(self.holes, grid.section_quads, quads)
         shape = tuple(count * quads for count in self.heights.section_shape)
         if self.ground_cells != tuple(count * grid.section_quads for count in self.heights.section_shape):

@@ -1,6 +1,8 @@
 """The colour that stands in for the layers at a distance: baked from them, or the project's own map."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -39,11 +41,9 @@ class FarColor(Product):
         swatches = tuple(map(_as_drawn, paint.swatches, (look.features for look in target.shading.looks)))
         return [_Recipe(paint.painting, swatches, settings, target.color_format)]
 
-    def chunks(self, results: Results) -> list[Spooled]:
-        return [
-            *super().chunks(results),
-            *group_chunks(self, results, Kind.FAR_COLOR, self.target.color_format),
-        ]
+    def chunks(self, results: Results) -> Iterable[Spooled]:
+        groups = group_chunks(self, results, Kind.FAR_COLOR, self.target.color_format)
+        return chain(super().chunks(results), groups)
 
 
 def _as_drawn(swatch: Swatch, features: Feature) -> Swatch | ProjectedSwatch:

@@ -1,6 +1,7 @@
 """Each component's heights at every LOD, the normals that follow from them, and its holes."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,16 +66,15 @@ class Meshes(Product):
             return None
         return replace(own, texels=self.target.rings[1].texels.normal_texels, first_mip=own.group_mip)
 
-    def chunks(self, results: Results) -> list[Spooled]:
+    def chunks(self, results: Results) -> Iterable[Spooled]:
         kinds = [Kind.VERTICES]
         if self.sources.holes is not None:
             kinds.append(Kind.INDICES)
         if self.sources.normal_map is None:
             kinds.append(Kind.NORMALS)
-        return [
-            *super().chunks(results),
-            *(one for kind in kinds for one in group_chunks(self, results, kind)),
-        ]
+        return itertools.chain(
+            super().chunks(results), *(group_chunks(self, results, kind) for kind in kinds)
+        )
 
     def fill_tables(self, tables: Tables, results: Results) -> None:
         [regions] = results.values()

@@ -1,7 +1,9 @@
 """Baked light: each component's light map and shade probes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -63,8 +65,8 @@ class Light(Product):
             row["sun_direction"], row["shade_cells"] = recipe.shadows.sun, settings.shade_cells
             row["shade_softness"] = shade_softness(drop_metres, settings.probe_spacing)
 
-    def chunks(self, results: Results) -> list[Spooled]:
-        return [*super().chunks(results), *group_chunks(self, results, Kind.LIGHT)]
+    def chunks(self, results: Results) -> Iterable[Spooled]:
+        return chain(super().chunks(results), group_chunks(self, results, Kind.LIGHT))
 
     def _survey_shadows(self, sun: tuple[float, float, float]) -> Shadows:
         plan, texels = self.plan, self.target.texels.light_texels

@@ -1,6 +1,8 @@
 """The project's own normal map. Without one, the geometry makes the normals from the heights."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from cooker.package.chunks import Packer
 from cooker.package.format import Format
@@ -23,8 +25,8 @@ class NormalMap(Product):
     def recipes(self) -> list[Recipe]:
         return [] if self.sources.normal_map is None else [_Recipe(self.map_settings(Kind.NORMALS))]
 
-    def chunks(self, results: Results) -> list[Spooled]:
-        return [*super().chunks(results), *group_chunks(self, results, Kind.NORMALS)]
+    def chunks(self, results: Results) -> Iterable[Spooled]:
+        return chain(super().chunks(results), group_chunks(self, results, Kind.NORMALS))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import logging
 import pickle
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -66,7 +66,10 @@ class Farm:
     def stop(self) -> None:
         self._stopping.set()
 
-    def run(self, job: Job) -> JobResult:
+    def run(self, jobs: Sequence[Job]) -> Generator[JobResult, None, None]:
+        yield from map(self._run, jobs)
+
+    def _run(self, job: Job) -> JobResult:
         try:
             future = self.client.submit(
                 run_on_worker, build_name(), job_encoder(job), pickle.dumps(job, 5), pure=False

@@ -3,12 +3,13 @@
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Protocol
+from functools import cache, cached_property
+from itertools import groupby
+from typing import Protocol, Self
 
 from cooker.package.writer import Spool
 from cooker.pipeline.job import Job, JobResult
@@ -20,6 +21,8 @@ from cooker.pipeline.tracked import recording
 from cooker.terrain.layout import Region
 
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it is, and of how much
+# A region's jobs share windows and paint, so they run together if each slot gets this many regions.
+_LEAST_BUNDLES_A_SLOT = 4
 
 
 class Executor(Protocol):
@@ -27,7 +30,8 @@ class Executor(Protocol):
 
     slots: int  # how many jobs to keep on their way
 
-    def run(self, job: Job) -> JobResult: ...
+    def run(self, jobs: Sequence[Job]) -> Generator[JobResult, None, None]:
+        """The results, in the jobs' order."""
 
     def stop(self) -> None:
         """Give up waiting for the jobs that are out."""
@@ -69,6 +73,16 @@ class RunStats:
 
 
 @dataclass
+class _Turn:
+    """A task, from when it is started until it has its result."""
+
+    task: Task
+    name: str  # its key in `Runner.inputs`
+    results: dict[str, SpooledResult]  # where its result goes, under that name
+    key: bytes = b""
+
+
+@dataclass
 class Runner:
     """For one terrain."""
 
@@ -89,76 +103,127 @@ class Runner:
         if self.progress is not None:
             self.progress(doing, done, total)
 
+    @cached_property
+    def _slots(self) -> int:
+        return max(self.threads, self.executor.slots if self.executor else 0)
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(self._slots)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, problem: BaseException | None, traceback: object) -> None:
+        if isinstance(problem, KeyboardInterrupt) and self.executor is not None:
+            self.executor.stop()
+        self._pool.shutdown(cancel_futures=True)
+
     def run(self, doing: str, tasks: Iterable[Task]) -> list[SpooledResult]:
         """The results, in the tasks' order."""
-        pool = ThreadPoolExecutor(max(self.threads, self.executor.slots if self.executor else 0))
-        try:
-            named = ((task, self._name(task)) for task in tasks)
-            pending = [self._reuse(task, name) or pool.submit(self._run, task, name) for task, name in named]
-            results: list[SpooledResult] = []
-            for one in pending:
-                if isinstance(one, Future):
-                    self.show_progress(doing, len(results), len(pending))
-                results.append(one.result() if isinstance(one, Future) else one)
-            return results
-        except KeyboardInterrupt:
-            if self.executor is not None:
-                self.executor.stop()
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return self.start(doing, tasks)()
+
+    def start(self, doing: str, tasks: Iterable[Task]) -> Callable[[], list[SpooledResult]]:
+        """Like `run`, but it returns at once. Call what it returns to wait for the results."""
+        results: dict[str, SpooledResult] = {}
+        turns = [_Turn(task, self._name(task), results) for task in tasks]
+        names = [turn.name for turn in turns]
+        futures = [self._pool.submit(self._run, one) for one in self._bundles(turns)]
+
+        def finish() -> list[SpooledResult]:
+            try:
+                for future in futures:
+                    self.show_progress(doing, len(results), len(names))
+                    future.result()
+            except Exception:
+                wait([future for future in futures if not future.cancel()])
+                raise
+            return [results[name] for name in names]
+
+        return finish
+
+    def _bundles(self, turns: list[_Turn]) -> list[list[_Turn]]:
+        """Those whose results are not kept, as the lists that one thread each takes."""
+        waiting = [turn for turn in turns if not self._reuse(turn)]
+        bundles = [list(own) for _, own in groupby(waiting, lambda turn: turn.task.region or turn.name)]
+        if len(bundles) >= _LEAST_BUNDLES_A_SLOT * self._slots:
+            return bundles
+        return [[turn] for turn in waiting]
 
     def _name(self, task: Task) -> str:
         name = f"{task.label} {task.region}"
         self._seen[name] += 1
         return f"{name} {self._seen[name]}"
 
-    def _reuse(self, task: Task, name: str) -> SpooledResult | None:
-        if self.kept is None or (answer := self.kept.answers.get((task.label, task.question))) is None:
-            return None
+    def _reuse(self, turn: _Turn) -> bool:
+        """Whether the session has the result, with no need to make the job."""
+        if (
+            self.kept is None
+            or (answer := self.kept.answers.get((turn.task.label, turn.task.question))) is None
+        ):
+            return False
         key, inputs = answer
-        if (result := self.kept.results.get(key)) is not None:
-            with self._lock:
-                self.inputs[name] = inputs
-                self.stats.hits += 1
-        return result
+        if (result := self.kept.results.get(key)) is None:
+            return False
+        with self._lock:
+            self.inputs[turn.name], turn.results[turn.name] = inputs, result
+            self.stats.hits += 1
+        return True
 
-    def _run(self, task: Task, name: str) -> SpooledResult:
+    def _run(self, turns: list[_Turn]) -> None:
+        missed: list[_Turn] = []
+        jobs: list[Job] = []
+        for turn in turns:
+            with self._timing(turn):
+                if (job := self._job_unless_found(turn)) is not None:
+                    missed.append(turn)
+                    jobs.append(job)
+        if not jobs:
+            return
+        results = self.executor.run(jobs) if self.executor else (job.run(self.sizes_only) for job in jobs)
+        with closing(results):
+            for turn in missed:
+                with self._timing(turn):
+                    result = next(results)
+                    if self.cache is not None:
+                        self.cache.put(turn.key, result)
+                    self._keep(turn, result)
+                with self._lock:
+                    self.stats.misses += 1
+                    self.missed.append((turn.task.label, turn.name))
+
+    @contextmanager
+    def _timing(self, turn: _Turn) -> Iterator[None]:
         start = time.perf_counter()
+        yield
+        with self._lock:
+            self.stats.job_seconds[turn.task.label] += time.perf_counter() - start
+
+    def _job_unless_found(self, turn: _Turn) -> Job | None:
+        """It gives the turn its key, and its result if the session or the cache has that."""
+        task = turn.task
         with recording() as reads:
             make = cache(task.make)
             # A session makes few jobs, and many of those turn out equal though their stand-ins differ.
             keyed = task.stand_in if task.stand_in and self.kept is None else make()
             inputs = job_inputs(keyed) if self.cache or self.kept else {}
-        key = digest(inputs) if inputs else b""
-        result, hit = self._result(make, key)
+        turn.key = digest(inputs) if inputs else b""
         short_inputs = {part: value[:6].hex() for part, value in inputs.items()}
         if self.kept is not None and task.question is not None:
-            self.kept.answers.put((task.label, task.question), (key, short_inputs), reads)
+            self.kept.answers.put((task.label, task.question), (turn.key, short_inputs), reads)
+        if self.kept is not None and (spooled := self.kept.results.get(turn.key)) is not None:
+            turn.results[turn.name] = spooled
+        elif self.cache is not None and (result := self.cache.get(turn.key)) is not None:
+            self._keep(turn, result)
+        is_found = turn.name in turn.results
         with self._lock:
-            self.inputs[name] = short_inputs
-            if hit:
-                self.stats.hits += 1
-            else:
-                self.stats.misses += 1
-                self.missed.append((task.label, name))
+            self.inputs[turn.name] = short_inputs
+            self.stats.hits += is_found
             self.stats.jobs_made += 1
             self.stats.samples_read += sum(len(read.rows) * len(read.columns) for read in reads)
-            self.stats.job_seconds[task.label] += time.perf_counter() - start
-        return result
+        return None if is_found else make()
 
-    def _result(self, make: Callable[[], Job], key: bytes) -> tuple[SpooledResult, bool]:
-        """Also whether it was found, so that the job did not run."""
-        if self.kept is not None and (spooled := self.kept.results.get(key)) is not None:
-            return spooled, True
-        result = None if self.cache is None else self.cache.get(key)
-        hit = result is not None
-        if result is None:
-            job = make()
-            result = job.run(self.sizes_only) if self.executor is None else self.executor.run(job)
-            if self.cache is not None:
-                self.cache.put(key, result)
-        spooled = SpooledResult.of(result, key, self.spool)
+    def _keep(self, turn: _Turn, result: JobResult) -> None:
+        turn.results[turn.name] = spooled = SpooledResult.of(result, turn.key, self.spool)
         if self.kept is not None:
             self.kept.results.put(spooled)
-        return spooled, hit

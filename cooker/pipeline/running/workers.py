@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -70,18 +71,21 @@ class _Worker:
             greeting = code_digest(JOB_CODE)
             self.is_ready = self.process.stdout.read(len(greeting)) == greeting
 
-    def run(self, job: Job) -> JobResult:
+    def run(self, jobs: Sequence[Job]) -> Iterator[JobResult]:
+        done = 0
         if self.is_ready:
             assert self.process is not None and self.process.stdin and self.process.stdout
-            try:
-                pickle.dump(job, self.process.stdin, 5)
+            self.is_ready = False  # until its pipe is empty again
+            with suppress(*_BROKEN):  # if a job is at fault, running it here will say how
+                pickle.dump(jobs, self.process.stdin, 5)
                 self.process.stdin.flush()
-                result: JobResult = pickle.load(self.process.stdout)
-            except _BROKEN:
-                self.is_ready = False  # if the job is at fault, running it here will say how
-            else:
-                return result
-        return job.run(False)
+                while done < len(jobs):
+                    result: JobResult = pickle.load(self.process.stdout)
+                    done += 1
+                    self.is_ready = done == len(jobs)
+                    yield result
+        for job in jobs[done:]:
+            yield job.run(False)
 
     def close(self) -> None:
         if self.process is not None:
@@ -103,10 +107,10 @@ class Workers:
         # In a program that embeds Python, the executable is that program.
         self._may_start = Path(sys.executable).name.lower().startswith("python")
 
-    def run(self, job: Job) -> JobResult:
+    def run(self, jobs: Sequence[Job]) -> Generator[JobResult, None, None]:
         worker, start = self._idle.get(), time.perf_counter()
         try:
-            return worker.run(job)
+            yield from worker.run(jobs)
         finally:
             self._idle.put(worker)
             self._start_when_due(time.perf_counter() - start)
@@ -138,9 +142,11 @@ def _serve() -> None:
     results = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints must not reach the cook
     results.write(code_digest(JOB_CODE))
+    results.flush()
     while True:
-        results.flush()
-        pickle.dump(pickle.load(sys.stdin.buffer).run(False), results, 5)
+        for job in pickle.load(sys.stdin.buffer):
+            pickle.dump(job.run(False), results, 5)
+            results.flush()
 
 
 if __name__ == "__main__":
