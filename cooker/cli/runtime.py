@@ -10,7 +10,10 @@ from cooker.cli.output import json_option, print_json, say
 # For each engine, the function that gives its files by their paths. It is imported when it is needed.
 RUNTIMES = {
     "c": "cooker.runtime.files:c_files",
+    "godot": "cooker.runtime.godot.addon:godot_files",
 }
+# The function that gives the files of a new project, if the folder has none.
+NEW_PROJECTS = {"godot": "cooker.runtime.godot.addon:new_project"}
 
 
 @click.command("runtime")
@@ -29,6 +32,8 @@ def command(engine: str, output: Path, force: bool, as_json: bool) -> None:
     from cooker.outputs import Protection, holds
 
     files: dict[str, bytes] = pkgutil.resolve_name(RUNTIMES[engine])()
+    if engine in NEW_PROJECTS:
+        files |= pkgutil.resolve_name(NEW_PROJECTS[engine])(output)
     wanted = {output / name: data for name, data in files.items()}
     reason = "differs from this cooker's: it was edited, or is another version's. Nothing was written"
     refusals: list[Finding] = []

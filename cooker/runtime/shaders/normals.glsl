@@ -29,7 +29,11 @@ vec2 stored_normal() {
 }
 #endif
 
-vec3 ground_normal() {
-    vec2 slope = (stored_normal() * 255.0 - 128.0) / 127.0;
+vec3 decoded_normal(vec2 stored) {
+    vec2 slope = (stored * 255.0 - 128.0) / 127.0;
     return vec3(slope.x, upward(slope), slope.y);
+}
+
+vec3 ground_normal() {
+    return decoded_normal(stored_normal());
 }

@@ -1,5 +1,11 @@
 // Placing a vertex. All places are relative to the camera, so they stay precise however large the world is.
 
+// These two change with every frame. An engine that does not keep them in uniforms defines both in its own way.
+#ifndef FRAME_CAMERA
+#define FRAME_CAMERA u_camera
+#define FRAME_MORPH(lod) u_morph[lod]
+#endif
+
 struct TerrainVertex {
     vec3 place;  // metres from the camera
     // The others are the varyings of the same names.
@@ -27,11 +33,11 @@ vec2 section_fraction(vec2 section, vec2 corner, float quads) {
 
 // Whole numbers are added first, which is exact: both sides of a border then round alike.
 vec2 from_camera(vec2 section, vec2 fraction) {
-    return ((u_first_section + section) + fraction) * u_section_size - u_camera.xz;
+    return ((u_first_section + section) + fraction) * u_section_size - FRAME_CAMERA.xz;
 }
 
 float lod_distance(vec2 ground) {
-    return length(vec3(ground, u_camera.y));
+    return length(vec3(ground, FRAME_CAMERA.y));
 }
 
 vec2 map_uv(vec2 section, vec2 fraction, float texels) {
@@ -85,7 +91,7 @@ TerrainVertex terrain_vertex(vec4 grid, vec4 lods, vec2 heights) {
     vec3 target = vec3(section_fraction(section, target_corner, lods.z), heights.y);
 
     // LODs are chosen in f64. The morph ends a hair early and starts a hair late, so that f32 cannot disagree.
-    vec2 range = u_morph[lod];
+    vec2 range = FRAME_MORPH(lod);
     float morph = (lod_distance(from_camera(section, own.xy)) - range.x) / (range.y - range.x);
     morph = has_next ? clamp(morph * 1.0002 - 0.0001, 0.0, 1.0) : 0.0;
     vec3 morphed = morph < 1.0 ? own + (target - own) * morph : target;

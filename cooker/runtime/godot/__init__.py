@@ -1,0 +1,1 @@
+"""The Godot add-on: its scripts, and the code that makes its other files."""

@@ -1,0 +1,122 @@
+@tool
+extends RefCounted
+## Turns a component's PhysX samples into the data of Godot's shapes. Any thread may do so.
+##
+## Each triangle goes to one body, which its material chooses. Godot's height map cannot leave out a triangle, only a
+## vertex with all that touch it. So a body has a height map for the quads that are wholly its own, and a list of
+## triangles for the rest, along holes and along other bodies.
+
+@warning_ignore_start("integer_division")
+
+const Samples := preload("samples.gd")
+const Terrain := preload("terrain.gd")
+
+const NO_BODY := 255
+
+
+class Shapes:
+	## For `PhysicsServer3D.shape_set_data`; empty if the body has no whole quad.
+	var height_map := {}
+	var triangles := PackedVector3Array()
+
+
+## By the number of the body.
+var bodies: Dictionary[int, Shapes] = {}
+## Where the component starts, and its height maps' place from there.
+var corner: Vector3
+var height_map_transform: Transform3D
+var _quads: int
+var _spacing: Vector2
+## These are in the samples' order: rows run along x, and columns along z.
+var _metres := PackedFloat32Array()
+## The body of a quad's triangle at (x + 1, z), and of that at (x, z + 1).
+var _first_bodies := PackedByteArray()
+var _second_bodies := PackedByteArray()
+
+
+## `body_of_material` has an entry for each of the 128 materials.
+func build(terrain: Terrain, samples: Samples, component: int, body_of_material: PackedByteArray) -> void:
+	var words := samples.collision(component).to_int32_array()
+	if words.is_empty():
+		return
+	var box := terrain.rings[0].box(component)
+	_quads = box.size.x * samples.collision_quads()
+	# Rounded first, so that neighbours meet in 32-bit floats.
+	var first := Vector2(terrain.x_edges[box.position.x], terrain.z_edges[box.position.y])
+	var size := Vector2(terrain.x_edges[box.end.x], terrain.z_edges[box.end.y]) - first
+	_spacing = size / _quads
+	corner = Vector3(first.x, 0, first.y)
+	# Godot cuts quads along the other diagonal, so the height map is turned by a quarter.
+	var turned := Basis(Vector3(0, 0, -_spacing.y), Vector3(0, _spacing.x, 0), Vector3(_spacing.x, 0, 0))
+	height_map_transform = Transform3D(turned, Vector3(size.x / 2, 0, size.y / 2))
+	for body in _unpack(terrain, words, body_of_material):
+		bodies[body] = _shapes_of(body)
+
+
+## Returns the bodies that have any triangle.
+func _unpack(terrain: Terrain, words: PackedInt32Array, body_of_material: PackedByteArray) -> PackedByteArray:
+	var scale: float = terrain.record.height_scale
+	var offset: float = terrain.record.height_offset
+	_metres.resize(words.size())
+	_first_bodies.resize(words.size())
+	_second_bodies.resize(words.size())
+	for at in words.size():
+		var word := words[at]
+		_metres[at] = offset + scale * ((word & 0xFFFF) ^ 0x8000)
+		_first_bodies[at] = body_of_material[word >> 16 & Samples.HOLE]
+		_second_bodies[at] = body_of_material[word >> 24 & Samples.HOLE]
+	# The last row and column start no quad.
+	for step in _quads + 1:
+		for at: int in [step * (_quads + 1) + _quads, _quads * (_quads + 1) + step]:
+			_first_bodies[at] = NO_BODY
+			_second_bodies[at] = NO_BODY
+	var found := PackedByteArray()
+	for body in body_of_material:
+		if body != NO_BODY and not found.has(body) and (_first_bodies.has(body) or _second_bodies.has(body)):
+			found.append(body)
+	return found
+
+
+func _shapes_of(body: int) -> Shapes:
+	var side := _quads + 1
+	var left_out := PackedByteArray()
+	left_out.resize(side * side)
+	for x in _quads:
+		for at in range(x * side, x * side + _quads):
+			if _first_bodies[at] != body or _second_bodies[at] != body:
+				left_out[at] = 1
+				left_out[at + 1] = 1
+				left_out[at + side] = 1
+				left_out[at + side + 1] = 1
+	var shapes := Shapes.new()
+	if left_out.has(0):
+		shapes.height_map = _height_map(left_out)
+	for x in _quads if left_out.has(1) else 0:
+		for at in range(x * side, x * side + _quads):
+			if left_out[at] + left_out[at + 1] + left_out[at + side] + left_out[at + side + 1] == 0:
+				continue
+			if _first_bodies[at] == body:
+				shapes.triangles.append_array([_vertex(at), _vertex(at + side), _vertex(at + side + 1)])
+			if _second_bodies[at] == body:
+				shapes.triangles.append_array([_vertex(at), _vertex(at + side + 1), _vertex(at + 1)])
+	return shapes
+
+
+## Heights are divided by the spacing, since physics engines prefer a scale that is the same on all axes.
+func _height_map(left_out: PackedByteArray) -> Dictionary:
+	var side := _quads + 1
+	var heights := PackedFloat32Array()
+	heights.resize(side * side)
+	var low := INF
+	var high := -INF
+	for x in side:
+		for z in side:
+			var height := _metres[x * side + z] / _spacing.x
+			low = minf(low, height)
+			high = maxf(high, height)
+			heights[x * side + _quads - z] = NAN if left_out[x * side + z] else height
+	return {"width": side, "depth": side, "heights": heights, "min_height": low, "max_height": high}
+
+
+func _vertex(at: int) -> Vector3:
+	return Vector3(at / (_quads + 1) * _spacing.x, _metres[at], at % (_quads + 1) * _spacing.y)
