@@ -2,8 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
-TOOLS := chromium glslangValidator glslc spirv-val spirv-cross cc c++ node npm
-DEBIAN_PACKAGES := chromium glslang-tools glslc spirv-tools spirv-cross build-essential libzstd-dev
+TOOLS := chromium glslangValidator glslc spirv-val spirv-cross cc c++ node npm ninja cmake
+DEBIAN_PACKAGES := chromium glslang-tools glslc spirv-tools spirv-cross build-essential libzstd-dev ninja-build cmake
 APT := $(if $(filter 0,$(shell id -u)),,sudo) apt-get
 
 .PHONY: cook view test test-all lint bench bench-memory bench-views tools clean

@@ -1,10 +1,13 @@
 """Writing a file so that its readers see the old one or the whole new one, and nothing is left behind."""
 
+import errno
 import hashlib
 import os
 import secrets
 import sys
+import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -13,10 +16,12 @@ from cooker.findings import CookError, failure
 
 _PREFIX, _SUFFIX = ".cooker-", ".tmp"
 _RANDOM_BYTES = 8
+_FLUSH_BYTES = 8 << 20  # written, after which the disk is set to work on them
+# Windows, and a folder shared from it, will not rename or delete a file that a scanner or a reader has open.
+_RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, *[0.5] * 10)  # in seconds
+_DELETE_PAUSES = _RENAME_PAUSES[:6]  # a file that stays does less harm than one that is not replaced
 
 if sys.platform == "win32":
-    import time
-
     _POLL_SECONDS, _MOST_REFUSALS = 0.02, 50
 
     def _claim(file: BinaryIO) -> None:
@@ -108,6 +113,40 @@ def locked(target: Path) -> AbstractContextManager[None]:
     return _holding(target.with_name(f"{_PREFIX}{name}{_SUFFIX}"))
 
 
+def _may_be_held(problem: OSError) -> bool:
+    return isinstance(problem, PermissionError) or problem.errno == errno.EBUSY
+
+
+def rename(source: Path, target: Path) -> None:
+    """Over whatever is there. It waits some seconds for another program to let go of either file."""
+    for pause in _RENAME_PAUSES:
+        try:
+            source.replace(target)
+            return
+        except OSError as problem:
+            if not _may_be_held(problem):
+                raise
+        time.sleep(pause)
+    source.replace(target)
+
+
+def delete(paths: Iterable[Path]) -> dict[Path, OSError]:
+    """Delete files, with one short wait for all that other programs hold. Returns those that stay."""
+    refusals: dict[Path, OSError] = {}
+    for pause in (*_DELETE_PAUSES, None):
+        for path in paths:
+            refusals.pop(path, None)
+            try:
+                path.unlink(missing_ok=True)
+            except OSError as problem:
+                refusals[path] = problem
+        paths = [path for path, problem in refusals.items() if _may_be_held(problem)]
+        if not paths or pause is None:
+            break
+        time.sleep(pause)
+    return refusals
+
+
 def sweep(folder: Path) -> None:
     """Delete the temporary files of writers that were killed, and none of a living writer's."""
     with suppress(OSError, ValueError):  # a folder that cannot be listed is reported by whatever writes to it
@@ -128,18 +167,38 @@ def replacing(
                 _claim(file)
                 if not path.exists():  # another process swept it before the claim
                     continue
-                file.writelines(pieces)
-                file.flush()
                 if durable:
-                    os.fsync(file.fileno())
-                yield path
+                    with _flushing(file, pieces):
+                        yield path
+                else:
+                    file.writelines(pieces)
+                    file.flush()
+                    yield path
                 if sys.platform == "win32":
                     file.close()
-                path.replace(target)
+                rename(path, target)
                 return
         finally:
-            with suppress(OSError):
-                path.unlink()
+            if os.path.lexists(path):
+                delete([path])
+
+
+@contextmanager
+def _flushing(file: BinaryIO, pieces: Iterable[bytes | memoryview]) -> Iterator[None]:
+    """Write `pieces`. A second thread flushes them to disk meanwhile, and is done when the block ends."""
+    flushes: list[Future[None]] = []
+    with ThreadPoolExecutor(1) as flusher:
+        unflushed_bytes = 0
+        for piece in pieces:
+            unflushed_bytes += file.write(piece)
+            if unflushed_bytes >= _FLUSH_BYTES and (not flushes or flushes[-1].done()):
+                flushes.append(flusher.submit(os.fsync, file.fileno()))
+                unflushed_bytes = 0
+        file.flush()
+        flushes.append(flusher.submit(os.fsync, file.fileno()))
+        yield
+    for flush in flushes:  # Linux reports a lost write to one flush only, so the last does not speak for all
+        flush.result()
 
 
 def write_file(target: Path, *pieces: bytes | memoryview) -> None:

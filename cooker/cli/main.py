@@ -94,5 +94,6 @@ def main() -> None:
     sys.setswitchinterval(0.0005)  # a thread that feeds a worker, or wakes from a long call, waits less
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a code page need not hold every letter
+            # Windows would give a file or a pipe its code page. A terminal's encoding may lack some letters.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     cooker(prog_name="cooker")

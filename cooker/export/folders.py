@@ -1,14 +1,15 @@
 """Writing an export of many files, and the hidden list of their digests by which the next one knows them."""
 
 import hashlib
-import tempfile
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
 import msgspec
 
-from cooker.atomic import write_file
+from cooker import atomic
 from cooker.export.exporters import FolderExporter
 from cooker.findings import CookError, Finding, error
 from cooker.marks import file_digest
@@ -35,19 +36,33 @@ def write_folder(
     listing = folder / f".{product}.cooker"
     digests: Digests = {}
     sizes: dict[Path, int] = {}
-    with tempfile.TemporaryDirectory(prefix=".cooker-", dir=folder) as aside:
+    with atomic.locked(listing), _staging(folder / f".{product}.cooker-staging") as aside:
         for name, data in chain([first], pending):
-            Path(aside, str(len(sizes))).write_bytes(data)
+            (aside / str(len(sizes))).write_bytes(data)
             sizes[folder / name], digests[name] = len(data), hashlib.sha256(data).hexdigest()
         earlier = _listed(listing) if listing.is_file() else _unlisted_export(folder, exporter, digests)
         _require_replaceable(folder, digests, earlier, protection)
         for parent in sorted({target.parent for target in sizes}):
             parent.mkdir(parents=True, exist_ok=True)
         for number, target in enumerate(sizes):
-            Path(aside, str(number)).replace(target)
-    kept = {name: digest for name, digest in earlier.items() if (folder / name).exists()}
-    write_file(listing, msgspec.json.format(msgspec.json.encode(kept | digests, order="sorted"), indent=0))
+            atomic.rename(aside / str(number), target)
+        kept = {name: digest for name, digest in earlier.items() if (folder / name).exists()}
+        text = msgspec.json.format(msgspec.json.encode(kept | digests, order="sorted"), indent=0)
+        atomic.write_file(listing, text)
     return sizes
+
+
+@contextmanager
+def _staging(aside: Path) -> Iterator[Path]:
+    """An ordinary folder: on Windows, files made in one of `tempfile`'s stay private to their maker."""
+    shutil.rmtree(aside, ignore_errors=True)  # what a killed export left
+    aside.mkdir()
+    try:
+        yield aside
+    finally:
+        with suppress(OSError):
+            atomic.delete(list(aside.iterdir()))
+            aside.rmdir()
 
 
 def _listed(listing: Path) -> Digests:

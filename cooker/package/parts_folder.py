@@ -64,9 +64,7 @@ class PartsFolder:
         """With the drafts of killed cooks, and the folder if it is then empty. What is in use stays."""
         if not self._is_ours:
             return
-        for path in parts:
-            with suppress(OSError):
-                path.unlink()
+        atomic.delete(parts)
         atomic.sweep(self._path)
         with suppress(OSError):
             if not is_link(self._path):

@@ -134,16 +134,16 @@ class Cache:
         """Delete the oldest entries until the rest fit, and what killed cooks left. Returns the deleted."""
         atomic.sweep(self._scratch)
         self._log.start_scan()
-        entries, deleted = self.entries(), []
+        entries, oldest = self.entries(), {}
         total = sum(entry.size_bytes for entry in entries)
         goal = max_bytes * _TRIM_TO if total > max_bytes else total
         for entry in entries:
             if total <= goal and max_bytes:
                 break
-            with suppress(OSError):
-                Path(entry.path).unlink()
-                deleted.append(entry)
+            oldest[Path(entry.path)] = entry
             total -= entry.size_bytes
+        staying = atomic.delete(oldest)
+        deleted = [entry for path, entry in oldest.items() if path not in staying]
         self._log.end_scan(sum(entry.size_bytes for entry in {*entries} - {*deleted}))
         return deleted
 
