@@ -178,9 +178,9 @@ def test_names_stay_text_in_a_pipe_with_a_windows_code_page(named, packages, com
     arguments = [command, *([packages["gles2"]] * (command == "diff")), named]
     environment = os.environ | {"PYTHONIOENCODING": "cp437"}
     run = subprocess.run([sys.executable, "-m", "cooker", *arguments], capture_output=True, env=environment)
-    text = (run.stdout + run.stderr).decode("cp437")
+    text = (run.stdout + run.stderr).decode()
     assert run.returncode == (command == "verify")
-    assert SHOWN.replace("雪", "\\u96ea") in text
+    assert SHOWN in text
     assert "\x1b" not in text and "\n../x" not in text and "Traceback" not in text
     assert NAME in all_strings(cli(*arguments, "--json").json)
 
