@@ -15,6 +15,7 @@ from cooker.package.repacking import repack
 from cooker.package.writer import Spooled, joined_records
 from cooker.pipeline.costs import measure_costs, start_view_searches
 from cooker.pipeline.product import LoadedTerrain, Results
+from cooker.pipeline.repack_jobs import repacked
 from cooker.pipeline.survey import SurveyedTarget
 from cooker.pipeline.tables import Tables
 from cooker.project.target import Target
@@ -58,7 +59,7 @@ def assemble(terrain: LoadedTerrain, surveyed: SurveyedTarget, results: Results)
     assembly = Assembly(target, manifest, [Spooled(packed.records, packed.data)])
     searches = start_view_searches(terrain, assembly.contents(str(plan.source)))
     started = [product.chunks(own) for product, own in by_product.items()]
-    assembly.chunks.extend(chain(*started))
+    assembly.chunks.extend(repacked(list(chain(*started)), target.packing, terrain.runner))
     costs = measure_costs(terrain, assembly.contents(str(plan.source)), searches)
     heightmap = plan.locator.heightmap
     return replace(assembly, manifest=structs.replace(manifest, costs=costs, heightmap=heightmap))
