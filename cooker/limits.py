@@ -8,6 +8,7 @@ MAX_GROUP_SECTIONS = 256  # a side: the grid numbers them in a byte
 MAX_LAYERS = 64
 MAX_MAPS = 64  # of the game's own
 MAX_MAP_SIDE = 4096  # texels of one over a component
+MAX_WASHES = 16  # a layer
 MAX_CURVATURE_CELLS = 256  # that a rule looks around a vertex
 MAX_PHYSICAL_MATERIALS = 127  # PhysX gives a material 7 bits, and the last number means a hole
 MAX_TEXTURE_SIDE = 16_384

@@ -162,8 +162,8 @@ class ImageLoader:
     def _texture(self, layer: LayerSettings) -> Array:
         texture = self._result(layer_role(layer.name, "texture"), self._colors, layer.texture)
         if texture is None:
-            return np.asarray(np.rint(np.array([[layer.tint or (0.5, 0.5, 0.5)]]) * 255), np.uint8)
-        return texture
+            texture = np.asarray(np.rint(np.array([[layer.tint or (0.5, 0.5, 0.5)]]) * 255), np.uint8)
+        return texture if layer.multiply is None else color.multiplied(texture, layer.multiply)
 
     def _normal(self, layer: LayerSettings) -> Array | None:
         role = layer_role(layer.name, "normal map")

@@ -76,6 +76,11 @@ def subject(path: Path) -> str:
     return "_".join(words) if not all(word.isdigit() for word in words) else path.stem.lower()
 
 
+def names_no_subject(path: Path) -> bool:
+    """Whether a name has only a role and a number, as splat2.png has."""
+    return all(word.rstrip("0123456789") in {"", *_ALL_ROLE_WORDS} for word in telling_words(path))
+
+
 def covers_ground(size: Pair, heightmap_size: Pair) -> bool:
     """Whether an image has a pixel for each vertex, or for each quad."""
     return all(abs(own - side) <= 1 for own, side in zip(size, heightmap_size, strict=True))

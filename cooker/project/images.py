@@ -89,7 +89,9 @@ class ImageChecks:
             self._layer_keys(game_map)
         self._overlay("heightmap.holes", project.heightmap.holes, source_size)
         self._overlay("material.color_map", material.color_map, source_size)
-        if material.color_map_tint and not (material.color_map and material.far_field):
+        if material.color_map_tint and not (
+            project.has_washes or (material.color_map and material.far_field)
+        ):
             message = f"{self.source} has a color_map_tint, but no colour map to tint with."
             fix = "Under [material], give a color_map and leave far_field on; or remove the color_map_tint."
             self.findings.append(

@@ -24,6 +24,7 @@ from cooker.project.sizing import settle_layout
 from cooker.project.tables import suggestion
 from cooker.project.target import Target, settle_target
 from cooker.project.toml_files import PATH_KEYS
+from cooker.project.washes import wash_faults
 from cooker.sources.fitting import Fitting
 from cooker.sources.heights.heightmap import read_header
 from cooker.sources.raster import Tiling
@@ -165,6 +166,7 @@ def _plan(result: PlanResult, project: Project, platforms: Sequence[str]) -> Non
     for one in project.layers_and_maps:
         if one.rule is not None:
             result.findings += rule_faults(one.title, one.rule, cell_size, source)
+    result.findings += wash_faults(project, cell_size, source)
     result.findings += map_faults(project, layout.grid, source)
     targets, grid = [], layout.grid
     mask_texels = texels_for_masks(images.mask_pixels_a_cell(size), fitting, grid)

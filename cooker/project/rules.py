@@ -55,6 +55,7 @@ class RuleSettings(Struct, frozen=True):
     curvature: Range | None = None
     curvature_scale: Length | None = None
     noise: Patches | None = None
+    strata: Patches | None = None
     edge_noise: EdgeNoise | None = None
     softness: float | Softness = 1.0  # a number multiplies each default
     strength: Annotated[float, Meta(ge=0, le=1)] = 1.0
@@ -72,6 +73,14 @@ def settle_rule(settings: RuleSettings) -> Rule:
             width = usual[quantity] * settings.softness
         return width if width >= _LEAST_SOFTNESS else 0.0
 
+    def shift(quantity: str) -> float:
+        wander = 0.0 if edges is None else getattr(edges, quantity)
+        return float(usual[quantity] if wander is None else wander) / _NOISE_SPREAD
+
+    def noise_band(quantity: Literal["noise", "strata"], cover: float, shift: float) -> Band:
+        least = round(NormalDist().inv_cdf(1 - cover), 4)
+        return Band(quantity, least, math.inf, softness("noise") * 2 * _NOISE_SPREAD, shift)
+
     bands = []
     for quantity in _QUANTITIES:
         if (ends := getattr(settings, quantity)) is None:
@@ -79,18 +88,18 @@ def settle_rule(settings: RuleSettings) -> Rule:
         low, high = ends
         if quantity == "slope":  # level ground and sheer walls are wholly inside a range that ends on them
             low, high = (low if low > 0 else -math.inf), (high if high < 90 else math.inf)
-        wander = 0.0 if edges is None else getattr(edges, quantity)
-        shift = (usual[quantity] if wander is None else wander) / _NOISE_SPREAD
-        bands.append(Band(quantity, low, high, softness(quantity), shift))
+        bands.append(Band(quantity, low, high, softness(quantity), shift(quantity)))
     if patches is not None:
-        least = round(NormalDist().inv_cdf(1 - patches.cover), 4)
-        bands.append(Band("noise", least, math.inf, softness("noise") * 2 * _NOISE_SPREAD))
+        bands.append(noise_band("noise", patches.cover, 0.0))
+    if (strata := settings.strata) is not None:
+        bands.append(noise_band("strata", strata.cover, shift("altitude")))
     return Rule(
         tuple(bands),
         settings.strength,
         scale,
         None if patches is None else Noise(patches.size, 2 * patches.seed),
         None if edges is None else Noise(edges.size, 2 * edges.seed + 1),
+        None if strata is None else Noise(strata.size, 2 * strata.seed),
     )
 
 
@@ -125,6 +134,6 @@ def _problems(settings: RuleSettings, cell: float) -> Iterator[tuple[str, str, s
     if isinstance(settings.softness, float) and not 0 <= settings.softness <= 1000:
         fix = "Give a factor from 0 to 1000, or widths such as softness = { slope = 5 }."
         yield "bad-value", f"has softness = {settings.softness:g}", fix
-    if settings.edge_noise is not None and not ranges:
-        fix = "Add a slope, altitude or curvature. For patches, use `noise`."
+    if settings.edge_noise is not None and not ranges and settings.strata is None:
+        fix = "Add a slope, altitude, curvature or strata. For patches, use `noise`."
         yield "setting-conflict", "has edge_noise, but no range whose edge it could move", fix

@@ -10,6 +10,8 @@ from cooker.sources.settings import Count, HeightmapSettings, Length, Metres, Ov
 Bias = Annotated[int, Meta(ge=0, le=255)]
 LodDistance = Annotated[float, Meta(ge=1, le=1000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Factor = Annotated[float, Meta(ge=0, le=16)]
+Multiplier = tuple[Factor, Factor, Factor]  # of red, green and blue, in linear light
 Point = tuple[Metres, Metres, Metres]
 Texels = Literal[2, 4, 8, 16, 32, 64, 128, 256, 512]
 
@@ -38,7 +40,7 @@ class MaterialSettings(Struct, frozen=True):
     far_distance: Length | None = None
     color_map: str | None = None
     color_map_size: Texels | None = None
-    color_map_tint: Share = 0.0
+    color_map_tint: Share | None = None
     normal_map: str | None = None
     normal_map_axes: Literal["opengl", "directx", "y-up"] | None = None
 
@@ -82,6 +84,12 @@ class GameMapSettings(CoverSettings, frozen=True):
     distance: Length = 150.0
 
 
+class WashSettings(Struct, frozen=True):
+    name: str
+    multiply: Multiplier
+    rule: RuleSettings
+
+
 class LayerSettings(CoverSettings, frozen=True):
     noun: ClassVar[str] = "layer"
     texture: str | None = None
@@ -95,6 +103,9 @@ class LayerSettings(CoverSettings, frozen=True):
     projection: Literal["top", "triplanar"] = "top"
     detile: bool = False
     tint: tuple[Share, Share, Share] | None = None
+    multiply: Multiplier | None = None
+    washes: tuple[WashSettings, ...] = ()
+    texture_size: Literal[4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192] | None = None
 
     def material_maps(self) -> dict[str, ChannelSettings]:
         """Those of its height, roughness and occlusion that it has, by key."""
@@ -140,6 +151,17 @@ class Project(Struct, frozen=True):
     @property
     def layers_and_maps(self) -> tuple[CoverSettings, ...]:
         return *self.layers, *self.maps
+
+    @property
+    def has_washes(self) -> bool:
+        return any(layer.washes for layer in self.layers)
+
+    @property
+    def color_tint(self) -> float:
+        """How far the far colour tints the near ground. It is how washes get there."""
+        if self.material.color_map_tint is not None:
+            return self.material.color_map_tint
+        return 1.0 if self.has_washes else 0.0
 
 
 # Not among the keys below, since a file with no scale of its own must be told that it was given this one.

@@ -78,7 +78,7 @@ def settle_shading(
 ) -> Shading:
     """`layers` are the project's layer numbers, by which `sources` go too."""
     features = [_kept(profile, project.layers[number]) for number in layers]
-    tint = project.material.color_map_tint if layers and _shades_fully(profile) else 0.0
+    tint = project.color_tint if layers and _shades_fully(profile) else 0.0
     as_textures = profile.geometry == "textures"
     has_heights = any(Feature.HEIGHT in one for one in features)
     # Blending by height takes the heights of all passes' layers, for which there are too few samplers.
@@ -89,7 +89,8 @@ def settle_shading(
     def look(number: int, kept: Feature) -> Look:
         def side(*keys: str) -> int:
             longest = max(_LEAST_SIDE, *(sources[number].get(key, 1) for key in keys))
-            return min(profile.texture_size, profile.max_texture_size, 1 << (longest - 1).bit_length())
+            most = project.layers[number].texture_size or profile.texture_size
+            return min(most, profile.texture_size, profile.max_texture_size, 1 << (longest - 1).bit_length())
 
         if normals_alone:
             return Look(Feature(0), side("texture"), side("normal") if kept else 0, 0, 0)
@@ -120,8 +121,8 @@ def left_out(profile: Profile, project: Project, layers: tuple[int, ...], source
         for feature in (_asked(layer) & ~_kept(profile, layer)).words():
             owners.setdefault(feature, []).append(layer.name)
     parts = [f"{feature} ({', '.join(names)})" for feature, names in owners.items()]
-    if project.material.color_map_tint and layers and not _shades_fully(profile):
-        parts.append("color_map_tint")
+    if project.color_tint and layers and not _shades_fully(profile):
+        parts.append("washes on the near ground" if project.has_washes else "color_map_tint")
     if not parts:
         return
     needs = {

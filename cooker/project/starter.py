@@ -15,8 +15,9 @@ import numpy as np
 from cooker.findings import Finding, note, warning
 from cooker.limits import MAX_SLOTS
 from cooker.project.image_roles import FolderImages, sort_images
+from cooker.project.starter_land import Land
 from cooker.project.starter_layers import suggest_layers, suggest_ruled_layers
-from cooker.project.starter_rules import natural_height_factor, suggest_roles
+from cooker.project.starter_rules import natural_height_factor
 from cooker.project.toml_files import PATH_KEYS, Table
 from cooker.sources.heights.diagnosis import diagnose
 from cooker.sources.heights.heightmap import load_heightmap, read_header
@@ -46,6 +47,8 @@ _COMMENTS = {
     "rule.curvature": "metres above the ground around; hollows are negative",
     "detile": "hides the repeats",
     "projection": "triplanar keeps cliffs from stretching",
+    "multiply": "its red, green and blue, in linear light",
+    "texture_size": "a second copy of these images, so it is kept small",
     "uv_scale": "repeats a metre",
     "tint": 'a stand-in; give it texture = "…"',
 }
@@ -71,7 +74,7 @@ def suggest_project(path: Path, settings: HeightmapSettings, given: Table) -> St
     space = Space((float(across[0]), float(across[-1])), heightmap.height_scale, heightmap.height_offset)
     steep = next((one for one in findings if one.code == "steep-default-scale"), None)
     if steep and "height_range" in own:
-        factor = natural_height_factor(heightmap.values, space)
+        factor = natural_height_factor(Land(heightmap.values, space))
         low, high = (float(f"{factor * end:.3g}") for end in own["height_range"])
         settings = msgspec.structs.replace(settings, height_range=(low, high))
         lowered = suggest_project(path, settings, given | {"height_range": [low, high]})
@@ -124,7 +127,7 @@ def _add_images(starter: Starter, found: FolderImages, heights: Heights, space: 
     )
     message = f"Made layers from the names of the images: {listed}."
     if not layers and not found["color_map"]:
-        layers = suggest_ruled_layers(found, suggest_roles(heights, space), starter.findings)
+        layers = suggest_ruled_layers(found, Land(heights, space), starter.findings)
         listed = ", ".join(one["name"] for one in layers)
         message = f"Found no masks, so made layers with rules that suit the relief: {listed}."
         if heights.size <= _MOST_LIT_VERTICES:
@@ -144,15 +147,22 @@ def project_text(starter: Starter, folder: Path) -> str:
         here, there = folder.resolve(), Path(path).parent.resolve() / Path(path).name
         return (Path(os.path.relpath(there, here)) if there.drive == here.drive else there).as_posix()
 
-    def entry(key: str, value: Any) -> str:
+    def inline(value: Any, key: str = "") -> str:
         if key in PATH_KEYS and isinstance(value, str):
             value = relative(value)
+        if isinstance(value, dict):
+            return f"{{ {', '.join(f'{name} = {inline(inner, name)}' for name, inner in value.items())} }}"
+        if isinstance(value, str):
+            return json.dumps(value, ensure_ascii=False)
+        return "nan" if value != value else json.dumps(value).replace("Infinity", "inf")
+
+    def entry(key: str, value: Any) -> str:
         if key == "rule":
             return "\n".join(entry(f"rule.{name}", inner) for name, inner in value.items())
-        if isinstance(value, dict):
-            return f"{key} = {{ {', '.join(entry(name, inner) for name, inner in value.items())} }}"
-        text = "nan" if value != value else json.dumps(value, ensure_ascii=False).replace("Infinity", "inf")
-        return f"{key} = {text}" + (f"  # {_COMMENTS[key]}" if key in _COMMENTS else "")
+        if key == "washes":
+            rows = [f"  {inline(wash)}," for wash in value]
+            return "\n".join(["washes = [  # each multiplies its colour where a rule says", *rows, "]"])
+        return f"{key} = {inline(value, key)}" + (f"  # {_COMMENTS[key]}" if key in _COMMENTS else "")
 
     table = starter.table
     lines = [

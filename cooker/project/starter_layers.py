@@ -1,6 +1,7 @@
 """The layers that a folder's masks and textures suggest."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +9,11 @@ import numpy as np
 
 from cooker.findings import CookError, Finding, note
 from cooker.limits import MAX_LAYERS
-from cooker.project.image_roles import FolderImages, covers_ground, subject
+from cooker.project.image_roles import FolderImages, covers_ground, names_no_subject, subject
+from cooker.project.starter_colors import natural_layers
+from cooker.project.starter_land import Land
 from cooker.project.starter_maps import suggest_maps
-from cooker.project.starter_rules import Role
+from cooker.project.starter_rules import suggest_roles
 from cooker.project.toml_files import Table
 from cooker.sources import images
 from cooker.sources.channels import is_constant
@@ -59,7 +62,7 @@ def suggest_layers(found: FolderImages, size: Pair, findings: list[Finding]) -> 
             paints += _color_paints(image) or ([] if path in unnamed else _channel_paints(image))
         except CookError as problem:
             findings.append(_left_out(path, problem))
-    paints = paints[: MAX_LAYERS - 1]
+    paints = _without_rivals(paints, findings)[: MAX_LAYERS - 1]
     materials = _Materials(found, {paint.keys["mask"] for paint in paints}, findings)
     looks = materials.take_for([paint.name for paint in paints])
     layers = [
@@ -74,30 +77,27 @@ def suggest_layers(found: FolderImages, size: Pair, findings: list[Finding]) -> 
     return layers, "alpha" if overlapping else "weight"
 
 
-def suggest_ruled_layers(found: FolderImages, roles: list[Role], findings: list[Finding]) -> list[Table]:
-    """Each role takes the texture whose name suits it, or else its tint."""
-    materials = _Materials(found, set(), findings)
+def suggest_ruled_layers(found: FolderImages, land: Land, findings: list[Finding]) -> list[Table]:
+    """Each role takes the texture whose name suits it, or else another role's, or else its tint."""
+    materials, roles = _Materials(found, set(), findings), suggest_roles(land)
     # The roles that only vary the ground choose last.
     by_need = sorted(roles, key=lambda role: role.varies_ground)
     looks = {role.name: materials.take_by_words(role.words) for role in by_need}
     if not looks[roles[0].name] and materials.packed & set(materials.textures):
         looks[roles[0].name] = materials.take_bottom()[1]
-    for role in roles:
-        if role.borrows_from and not looks[role.name]:
-            looks[role.name] = looks[role.borrows_from]
-    return [
-        {"name": role.name, **_natural_look(role, looks[role.name]), "uv_scale": role.uv_scale}
-        | ({"rule": role.rule} if role.rule else {})
-        for role in roles
-        # A plain tint would only blot out a real texture.
-        if looks[role.name] or not (role.varies_ground and looks[roles[0].name])
-    ]
+    return natural_layers(roles, looks, land)
 
 
-def _natural_look(role: Role, look: Table) -> Table:
-    if not look:
-        return {"tint": role.tint}
-    return look | {"detile": True} | ({"projection": "triplanar"} if role.is_steep else {})
+def _without_rivals(paints: list[_Paint], findings: list[Finding]) -> list[_Paint]:
+    """Numbered splat maps are one painting. Beside them, one of another name is a second painting."""
+    files = dict.fromkeys(Path(paint.keys["mask"]) for paint in paints if "channel" in paint.keys)
+    stems = {path: path.stem.lower().rstrip("0123456789_- ") for path in files if names_no_subject(path)}
+    series = [stem for stem, count in Counter(stems.values()).items() if count > 1]
+    rivals = [str(path) for path, stem in stems.items() if len(series) == 1 and stem not in series]
+    for file in rivals:
+        message = f"Left out {file}: it looks like another painting than the numbered {series[0]} maps."
+        findings.append(note("guess", message, "To use it too, add a layer for each of its channels.", file))
+    return [paint for paint in paints if paint.keys["mask"] not in rivals]
 
 
 def _layer(name: str, look: Table, paint: _Paint | None, place: int) -> Table:

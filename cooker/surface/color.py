@@ -38,6 +38,12 @@ def to_srgb(linear: Array) -> Bytes:
     return encoded
 
 
+def multiplied(encoded: Array, factors: tuple[float, float, float]) -> Bytes:
+    """An sRGB image [h, w, 3], with each channel times its factor in linear light."""
+    tables = (to_srgb(_tables()[0] * float(factor)) for factor in factors)
+    return np.dstack([table[to_8_bits(encoded[..., channel])] for channel, table in enumerate(tables)])
+
+
 def round_linear(linear: Array) -> Array:
     if linear.dtype == np.uint16:
         return linear

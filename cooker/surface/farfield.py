@@ -43,26 +43,34 @@ class Ground:
 
 
 def bake_layers(
-    weights: Weights, swatches: Mapping[int, Window | ProjectedSwatch], ground: Ground | None = None
+    weights: Weights,
+    swatches: Mapping[int, Window | ProjectedSwatch],
+    ground: Ground | None,
+    washed: Mapping[int, Array],
 ) -> Array:
     """Linear colour [3, z, x]. Only projected swatches need the `ground`.
 
     A window is a layer's linear texture [n, n, 3], with its repeating taps.
+    `washed` holds factors [3, z, x] for the layers that have washes.
     """
     total = np.zeros((3, *weights.totals.shape[1:]), np.float32)
     for layer, plane in zip(weights.layers, weights.planes(), strict=True):
         if not (rows := plane.max(axis=1)).any():
             continue
+        own = np.zeros_like(total) if layer in washed else total
         if isinstance(swatch := swatches[layer], ProjectedSwatch):
             assert ground is not None
-            _add_projected(total, plane / np.float32(255), swatch, ground)
-            continue
-        span = span_of(rows), span_of(plane.max(axis=0))
-        share = plane[span] / np.float32(255)
-        for channel in range(3):
-            texture = swatch.channel(channel)
-            shown = texture.pixels[0, 0] if texture.pixels.size == 1 else texture.part(*span).sample()
-            total[channel, *span] += share * shown
+            _add_projected(own, plane / np.float32(255), swatch, ground)
+        else:
+            span = span_of(rows), span_of(plane.max(axis=0))
+            share = plane[span] / np.float32(255)
+            for channel in range(3):
+                texture = swatch.channel(channel)
+                shown = texture.pixels[0, 0] if texture.pixels.size == 1 else texture.part(*span).sample()
+                own[channel, *span] += share * shown
+        if layer in washed:
+            own *= washed[layer]
+            total += own
     return total
 
 

@@ -8,6 +8,7 @@ from cooker.terrain.arrays import Array
 
 # Each octave's frequency, its shift in lattice cells, and its amplitude. No two lattices line up.
 _OCTAVES = ((1.0, 0.0, 1.55), (2.13, 0.37, 0.85), (4.71, 0.71, 0.47))
+_STEPS_A_SIZE = 256
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,17 @@ class Noise:
             down, across = (_Axis.of(along * frequency / self.size + shift) for along in (z, x))
             _add_octave(total, down, across, self.seed * len(_OCTAVES) + number, amplitude)
         return total
+
+    def along(self, metres: Array) -> Array:
+        """The same on one line, at places of any shape. They are rounded to a small part of `size`."""
+        steps = np.floor(metres * np.float64(_STEPS_A_SIZE / self.size))
+        first, last = steps.min(), steps.max()
+        if last - first < steps.size:
+            places, indices = np.arange(first, last + 1), (steps - first).astype(np.intp)
+        else:
+            places, indices = np.unique(steps, return_inverse=True)
+        line = self.at(np.zeros(1), places * (self.size / _STEPS_A_SIZE))[0]
+        return np.asarray(line.take(indices).reshape(metres.shape))
 
 
 @dataclass(frozen=True)

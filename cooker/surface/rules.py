@@ -1,7 +1,7 @@
 """Rules: how much of each place a layer or a map covers, from the ground's shape and from noise."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -17,11 +17,11 @@ from cooker.terrain.resample import Taps, Window
 class Band:
     """The values of one quantity that a rule takes, in that quantity's unit. An end may be infinite."""
 
-    quantity: Literal["slope", "altitude", "curvature", "noise"]
+    quantity: Literal["slope", "altitude", "curvature", "noise", "strata"]
     low: float
     high: float
     softness: float  # the width of each edge, which is half covered at `low` or `high`
-    shift: float = 0.0  # of the quantity, for each unit of the rule's edge noise
+    shift: float = 0.0  # of the quantity, for each unit of the rule's edge noise; strata shift in altitude
 
     def cover(self, values: Array) -> Array:
         cover = np.ones_like(values)
@@ -51,6 +51,7 @@ class Rule:
     curvature_scale: float = 0.0  # metres
     noise: Noise | None = None  # for the band of that name
     edge_noise: Noise | None = None
+    strata: Noise | None = None  # for the band of that name; it runs along the altitude
 
 
 def rules_reach(rules: Iterable[Rule], cell_size: tuple[float, float]) -> tuple[int, int]:
@@ -91,40 +92,49 @@ class RuleGrid:
 
 
 class _Measures:
-    """The quantities where a grid's rules are worked out. Those that rules share are measured once."""
+    """The quantities where a grid's rules are worked out. Successive rules share their measures."""
 
     def __init__(self, grid: RuleGrid) -> None:
         self._grid, self._spans = grid, (grid.taps[0].span, grid.taps[1].span)
-        self._shared: dict[str, Array] = {}
+        self._kept: dict[str, tuple[object, Array]] = {}
         space = grid.relief.space
         cells = grid.fine_places or [np.arange(span.start, span.stop) for span in self._spans]
         self._z = space.origin[1] + cells[0] * space.cell_size[1]
         self._x = space.origin[0] + cells[1] * space.cell_size[0]
 
     def cover(self, rule: Rule) -> Array:
-        cover, edge_noise = np.full((len(self._z), len(self._x)), rule.strength, np.float32), None
+        cover = np.full((len(self._z), len(self._x)), rule.strength, np.float32)
         for band in rule.bands:
             values = self._values(band, rule)
             if band.shift and rule.edge_noise is not None:
-                if edge_noise is None:
-                    edge_noise = rule.edge_noise.at(self._z, self._x)
-                values = values + edge_noise * np.float32(band.shift)
+                values = values + self._noise(rule.edge_noise) * np.float32(band.shift)
+            if band.quantity == "strata":
+                assert rule.strata is not None
+                values = rule.strata.along(values)
             cover *= band.cover(values)
             if not cover.any():
                 break
         return cover
 
     def _values(self, band: Band, rule: Rule) -> Array:
-        relief = self._grid.relief
+        relief, spans, scale = self._grid.relief, self._spans, rule.curvature_scale
         if band.quantity == "noise":
             assert rule.noise is not None
             return rule.noise.at(self._z, self._x)
         if band.quantity == "curvature":
-            return self._placed(relief.curvature(self._spans, rule.curvature_scale))
-        if band.quantity not in self._shared:
-            measure = relief.slope if band.quantity == "slope" else relief.altitude
-            self._shared[band.quantity] = self._placed(measure(self._spans))
-        return self._shared[band.quantity]
+            return self._latest("curvature", scale, lambda: self._placed(relief.curvature(spans, scale)))
+        if band.quantity == "slope":
+            return self._latest("slope", None, lambda: self._placed(relief.slope(spans)))
+        return self._latest("altitude", None, lambda: self._placed(relief.altitude(spans)))
+
+    def _noise(self, noise: Noise) -> Array:
+        return self._latest("edge noise", noise, lambda: noise.at(self._z, self._x))
+
+    def _latest(self, name: str, settings: object, measure: Callable[[], Array]) -> Array:
+        """One array of each name is kept, so memory does not grow with the number of rules."""
+        if name not in self._kept or self._kept[name][0] != settings:
+            self._kept[name] = settings, measure()
+        return self._kept[name][1]
 
     def _placed(self, at_vertices: Array) -> Array:
         return at_vertices if self._grid.fine_places is None else self._grid.filtered(at_vertices)

@@ -1,7 +1,7 @@
 """The colour that stands in for the layers at a distance: baked from them, or the project's own map."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -17,9 +17,12 @@ from cooker.pipeline.paint_survey import survey_paint
 from cooker.pipeline.product import Product, Recipe, RegionRecipe, Results
 from cooker.pipeline.swatches import Swatch
 from cooker.pipeline.windows import HeightWindow, Painting, RegionWindows
+from cooker.project.rules import settle_rule
 from cooker.surface import color, farfield
 from cooker.surface.paint import Paint
 from cooker.surface.projections import ProjectedSwatch
+from cooker.surface.rules import RuleGrid
+from cooker.surface.washes import Wash, wash_factors
 from cooker.terrain.arrays import Array
 from cooker.terrain.layout import Space
 from cooker.terrain.mips import mip_heights
@@ -39,7 +42,13 @@ class FarColor(Product):
             return [_Recipe(None, (), settings, target.color_format)]
         paint = survey_paint(self.terrain, target)
         swatches = tuple(map(_as_drawn, paint.swatches, (look.features for look in target.shading.looks)))
-        return [_Recipe(paint.painting, swatches, settings, target.color_format)]
+        if target.shading.color_tint:
+            swatches = tuple(map(_as_mean, paint.swatches))
+        layers = (self.plan.project.layers[number] for number in target.layers)
+        washes = tuple(
+            tuple(Wash(one.multiply, settle_rule(one.rule)) for one in layer.washes) for layer in layers
+        )
+        return [_Recipe(paint.painting, swatches, settings, target.color_format, washes)]
 
     def chunks(self, results: Results) -> Iterable[Spooled]:
         groups = group_chunks(self, results, Kind.FAR_COLOR, self.target.color_format)
@@ -54,6 +63,12 @@ def _as_drawn(swatch: Swatch, features: Feature) -> Swatch | ProjectedSwatch:
     return swatch
 
 
+def _as_mean(swatch: Swatch) -> Swatch:
+    """A far colour that tints the near ground must not hold the textures' patterns, or they show twice."""
+    mean = color.to_linear(np.rint(swatch.tint * 255).astype(np.uint8))
+    return replace(swatch, pixels=mean.astype(np.float32).reshape(1, 1, 3))
+
+
 @dataclass(frozen=True)
 class _Recipe(RegionRecipe):
     label = "far colour"
@@ -61,6 +76,7 @@ class _Recipe(RegionRecipe):
     swatches: tuple[Swatch | ProjectedSwatch, ...]
     settings: MapSettings
     color_format: str
+    washes: tuple[tuple[Wash, ...], ...] = ()  # of each layer
 
     def job(self, windows: RegionWindows) -> "FarColorJob":
         texels = self.settings.texels
@@ -86,7 +102,11 @@ class _Recipe(RegionRecipe):
             heights = windows.heights() if any(one.triplanar for one in projected) else None
             space, quads = windows.sources.space, windows.grid.section_quads
             site = Site(metres[0], metres[1], heights, space, quads, texels - 1)
-        return FarColorJob(windows.components, None, paint, swatches, self.settings, self.color_format, site)
+        washes = tuple((layer, self.washes[layer]) for layer, _ in swatches if self.washes[layer])
+        grid = windows.rule_grid((one.rule for _, own in washes for one in own), texels) if washes else None
+        return FarColorJob(
+            windows.components, None, paint, swatches, self.settings, self.color_format, site, washes, grid
+        )
 
 
 @dataclass(frozen=True)
@@ -129,6 +149,8 @@ class FarColorJob:
     settings: MapSettings
     color_format: str
     site: Site | None = None  # for projected swatches
+    washes: tuple[tuple[int, tuple[Wash, ...]], ...] = ()
+    wash_grid: RuleGrid | None = None
 
     def run(self, sizes_only: bool) -> JobResult:
         settings, packer = self.settings, Packer(self.components, sizes_only=sizes_only)
@@ -158,5 +180,7 @@ class FarColorJob:
                 for layer, swatch in self.swatches
             }
             ground = None if self.site is None else self.site.ground(*texels)
-            linear = farfield.bake_layers(self.paint.part(patch).layer_weights(), swatches, ground)
+            grid = self.wash_grid
+            washed = {} if grid is None else wash_factors(dict(self.washes), grid.part(*texels))
+            linear = farfield.bake_layers(self.paint.part(patch).layer_weights(), swatches, ground, washed)
         return farfield.component_mips(color.round_linear(linear), self.settings.texels, patch.sections)
