@@ -27,7 +27,7 @@ from cooker.terrain.arrays import Heights
 from cooker.terrain.layout import Space
 from cooker.terrain.sizes import default_layout, desktop_lod_distance
 
-_SUN = {"sun_azimuth": 135.0, "sun_elevation": 25.0}
+_SUN = {"sun_azimuth": 245.0, "sun_elevation": 22.0}  # across the previewer's first view, which brings out relief
 _MOST_LIT_VERTICES = 2049**2  # baking would make the first cook of a larger terrain slow
 _COMMENTS = {
     "sun_azimuth": "degrees clockwise from north; shadows and occlusion are baked",
@@ -42,6 +42,7 @@ _COMMENTS = {
     "mask_color": "the layer lies where the mask has this colour",
     "normal_axes": "opengl: green is up | directx: green is down",
     "lod_distance": "a desktop can draw fine ground this many times as far as a phone",
+    "devices": "keeps distant ground sharp; 720 takes fewer draw calls",
     "rule.slope": "degrees",
     "rule.altitude": "metres",
     "rule.curvature": "metres above the ground around; hollows are negative",
@@ -132,6 +133,8 @@ def _add_images(starter: Starter, found: FolderImages, heights: Heights, space: 
         message = f"Found no masks, so made layers with rules that suit the relief: {listed}."
         if heights.size <= _MOST_LIT_VERTICES:
             table["lighting"] = dict(_SUN)
+            for phone in ("android", "ios"):
+                table.setdefault("platforms", {})[phone] = {"devices": {"high": {"screen_height": 1440}}}
     values = (value for keys in (table["heightmap"], table["material"], *layers) for value in keys.values())
     used = {str(value.get("file") if isinstance(value, dict) else value) for value in values}
     starter.spare_images = sorted(path for paths in found.values() for path in paths if str(path) not in used)

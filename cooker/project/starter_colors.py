@@ -104,17 +104,29 @@ def _bends(land: Land, name: str, multiply: list[float], cells: int, percentile:
 
 
 def _ground_washes(land: Land, *, green: bool) -> list[Table]:
-    """Water gathers in hollows and leaves ridges dry. Bare ground only darkens where plants would thrive."""
-    lush, shrubs = ([0.55, 0.78, 0.62], [0.5, 0.62, 0.55]) if green else ([0.75] * 3, [0.75] * 3)
-    dry = [1.5, 1.2, 1.15] if green else [1.2] * 3
-    return [
-        *_bends(land, "lush hollows", lush, 40, 35),
-        *_bends(land, "dry ridges", dry, 12, 68),
-        *_bends(land, "gullies", [0.7, 0.76, 0.7], 2, 25),
-        _patches("dry stretches", dry, 2 * land.feature, 0.4, 6, 3),
-        _patches("thickets", shrubs, land.feature / 5, 0.2, 7, 1.2),
-        _patches("tussocks", [1.25, 1.18, 1.1], 3 * land.cell, 0.4, 8, 3),
+    """Water gathers in hollows and leaves ridges dry. Ground that is not green changes only in brightness."""
+    washes = [
+        *_bends(land, "lush hollows", [0.66, 0.82, 0.7], 48, 35),
+        *_bends(land, "dry ridges", [1.14, 0.92, 1.1], 16, 72),
+        *_bends(land, "gullies", [0.62, 0.7, 0.64], 3, 20),
+        *_bends(land, "ribs", [1.18, 1.1, 1.15], 3, 62),
+        _patches("dry stretches", [1.28, 1.12, 1.15], 2.5 * land.feature, 0.45, 6, 4),
+        _shrubs(land),
+        _patches("tussocks", [1.22, 1.17, 1.12], 2.5 * land.cell, 0.45, 8, 3),
     ]
+    if not green:
+        for wash in washes:
+            wash["multiply"] = [round(float(_LUMINANCE @ wash["multiply"]), 2)] * 3
+    return washes
+
+
+def _shrubs(land: Land) -> Table:
+    """Small dark patches, which crowd together on some slopes and are absent from others."""
+    wash = _patches("shrubs", [0.5, 0.6, 0.52], 4 * land.cell, 0.4, 7, 1.2)
+    sloping = max(3, round(float(np.median(land.slopes))))
+    edges = {"size": rounded(land.feature / 1.5), "slope": 2 * sloping, "seed": 7}
+    wash["rule"] |= {"slope": [min(sloping + 3, 89), 90], "edge_noise": edges}
+    return wash
 
 
 def _rock_washes(land: Land) -> list[Table]:
@@ -126,8 +138,8 @@ def _rock_washes(land: Land) -> list[Table]:
         return _wash(name, multiply, strata=bands, softness=1.5, edge_noise=wander)
 
     return [
-        strata("dark beds", [0.62, 0.63, 0.66], beds, 1),
-        strata("ochre beds", [1.3, 1.12, 0.88], 3 * beds, 2),
+        strata("dark beds", [0.6, 0.6, 0.62], beds, 1),
+        strata("ochre beds", [1.28, 1.16, 0.94], 3 * beds, 2),
         *_bends(land, "damp clefts", [0.55, 0.58, 0.55], 3, 12),
         *_bends(land, "worn edges", [1.35, 1.33, 1.28], 3, 90),
     ]

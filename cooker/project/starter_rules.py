@@ -34,7 +34,7 @@ def suggest_roles(land: Land) -> list[Role]:
     """In the order of painting. The first is the bottom layer."""
     steep = float(np.clip(np.percentile(land.slopes, 76), _LEAST_ROCK_DEGREES, _MOST_ROCK_DEGREES))
     words = ("grass", "meadow", "lawn", "moss", "forest", "ground")
-    grass = Role("grass", words, [0.37, 0.45, 0.22], 0.25, washed_as="ground")
+    grass = Role("grass", words, [0.37, 0.44, 0.24], 0.25, washed_as="ground")
     rock, sand, snow = _rock(land, steep), _sand(land), _snow(land, steep)
     dirt = None if rock is None else _scree(land, steep)
     heath = _heath(land)
@@ -61,7 +61,7 @@ def _heath(land: Land) -> Role:
         rule,
         varies_ground=True,
         borrows_from="grass",
-        borrowed_multiply=(1.35, 0.98, 1.15),
+        borrowed_multiply=(1.2, 0.98, 1.2),
         washed_as="ground",
     )
 
@@ -87,7 +87,7 @@ def _scree(land: Land, steep: float) -> Role:
         rule,
         varies_ground=True,
         borrows_from="rock",
-        borrowed_multiply=(1.15, 1.05, 0.82),
+        borrowed_multiply=(1.1, 1.08, 0.88),
     )
 
 
@@ -96,7 +96,7 @@ def _rock(land: Land, steep: float) -> Role | None:
         return None
     rule = {"slope": [round(steep), 90], "edge_noise": {"size": rounded(land.feature / 5), "slope": 6}}
     words = ("cliff", "rock", "rocks", "rocky", "stone", "granite", "mountain")
-    return Role("rock", words, [0.45, 0.44, 0.42], 0.06, rule, washed_as="rock", is_steep=True)
+    return Role("rock", words, [0.43, 0.42, 0.4], 0.06, rule, washed_as="rock", is_steep=True)
 
 
 def _sand(land: Land) -> Role | None:

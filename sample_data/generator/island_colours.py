@@ -25,16 +25,16 @@ def island_colours(heights: Field, weights: dict[str, Bytes], textures: dict[str
     colours = {
         "grass": varied(
             "grass",
-            0.045 * specks + 0.02 * patches,
-            ("969450", 0.55 * ramp(0.5 * broad + 0.6 * patches + ridge, -0.2, 1.8)),
-            ("426c2e", 0.5 * ramp(0.5 * broad + 0.6 * patches + ridge, 0, -1.6)),
+            0.075 * specks + 0.04 * patches + 0.1 * bump,
+            ("7c784a", 0.7 * ramp(0.5 * broad + 0.6 * patches + ridge, -0.2, 1.8)),
+            ("3e582e", 0.7 * ramp(0.5 * broad + 0.6 * patches + ridge, 0, -1.6)),
         ),
-        "forest": varied("forest", 0.11 * specks, ("5c6630", 0.4 * ramp(patches - 0.5 * broad, 0.2, 2))),
+        "forest": varied("forest", 0.09 * specks + 0.1 * bump, ("5c6630", 0.4 * ramp(patches - 0.5 * broad, 0.2, 2))),
         "rock": varied(
             "rock",
-            0.1 * beds + 0.14 * bump + 0.06 * specks - 0.08,
-            ("8e7a62", 0.4 * ramp(broad + 0.5 * patches, 0, 2)),
-            ("565a5c", 0.4 * ramp(ridge + 0.2 * patches, 0.1, -1)),
+            0.1 * beds + 0.14 * bump + 0.05 * specks - 0.03,
+            ("867a60", 0.4 * ramp(broad + 0.5 * patches, 0, 2)),
+            ("4a504c", 0.4 * ramp(ridge + 0.2 * patches, 0.1, -1)),
         ),
         "sand": varied("sand", 0.015 * patches, ("a8966e", 0.6 * ramp(heights, 0.7, 0.1))),
         "snow": varied("snow", 0.008 * patches),

@@ -37,14 +37,18 @@ def paint(heights: Field, room: dict[str, Field]) -> dict[str, Bytes]:
     hollow, valley = blur(heights, 3) - heights, np.tanh((blur(heights, 14) - heights) / 6)
     broad, fine = noise(20, SHAPE, 170, 25, 0.7), noise(21, SHAPE, 24, 3, 0.4)
 
+    clumps, knolls = noise(22, SHAPE, 9, 2, 0.2), noise(23, SHAPE, 10, 2, 0.3)
+
     def coat(name: str, liking: Field) -> Field:
         return ramp(liking - 3 * (1 - room[name]) ** 2, 0, 1) * ramp(room[name], 0, 0.2)
 
-    woods = 0.6 + 0.8 * broad + 0.45 * fine + 1.3 * valley + 1.5 * ramp(steep, 0.1, 0.45)
+    woods = 0.6 + 0.8 * broad + 0.45 * fine + 0.25 * clumps + 1.3 * valley + 1.5 * ramp(steep, 0.1, 0.45)
     woods -= 5 * ramp(heights, 65, 180) + 4 * ramp(heights, 10, 2) + 0.7
-    scrub = (0.22 + 0.09 * broad + 0.4 * valley) * ramp(heights, 3, 14) * room["forest"]
+    scrub = (0.2 + 0.09 * broad + 0.4 * valley + 0.16 * clumps) * ramp(heights, 3, 14) * room["forest"]
     bare = 2.6 * (steep - 1.12) + 3.4 * ramp(heights, 75, 190) - 0.6 * hollow - 0.4 * valley + 0.25 * fine
     bare += 1.5 * ramp(heights, 26, 6) * ramp(steep, 0.3, 0.6)
+    outcrops = (0.3 * (knolls + 0.7 * fine - 0.5 * hollow) + 0.25) * ramp(steep, 0.35, 0.8)
+    bare = np.maximum(bare + 0.2 * knolls, outcrops)
     snow = (heights - 165 + 8 * broad) / 24 + 0.9 * hollow + 0.5 * valley - 2.2 * (steep - 0.95)
     beach = ramp(heights + (0.25 * fine + 0.5 * broad) * ramp(heights, 0, 2), 3.2, 1.2)
     return stack(

@@ -23,27 +23,29 @@ def waves(down: int, across: int, wobble: Field) -> Field:
 
 def grass() -> Ground:
     rng = np.random.default_rng(120)
-    lush, dry = grain(121, 110, 20), grain(122, 150, 25)
-    soil = gradient(0.7 * grain(123, 8) + 0.6 * dry, "3c5224 55602e 756c42")
+    lush, dry = grain(121, 130, 22), grain(122, 190, 25)
+    soil = gradient(0.7 * grain(123, 8) + 0.6 * dry - 0.5 * lush, "344a22 50582e 6e6440")
     ground = Ground(soil, 0.4 * grain(124, 12), np.full(SHAPE, 0.9), steepness=0.6)
-    for count, blades, longest in ((26000, 1, 10), (1300, 14, 19)):
+    for count, blades, longest in ((34000, 1, 8), (1700, 14, 15)):
         tufts = np.repeat(places(rng, count), blades)
-        tone = 0.35 * at(dry, tufts) + np.repeat(rng.normal(0, 0.5, count), blades)
-        colours = gradient(tone + rng.normal(0, 0.5, len(tufts)), "486a30 5c7e38 748e42 8f9e50 b4ae70")
+        tone = 0.35 * at(dry, tufts) - 0.3 * at(lush, tufts) + np.repeat(rng.normal(0, 0.5, count), blades)
+        colours = gradient(tone + rng.normal(0, 0.5, len(tufts)), "36522a 4a6632 60763a 7a8848 9c9864")
         levels = 0.4 * at(lush, tufts) + rng.uniform(0, 1.5, len(tufts))
         roots = tufts + reaches(rng, len(tufts), 0, 5)
         ground.strew(roots, reaches(rng, len(tufts), longest / 2, longest), 1.4, colours, levels, longest / 6)
+    ground.relief += 1.8 * soften(lush, 4)  # hummocks, which catch the light from afar
+    ground.add_stones(125, 14, 9, rgb("84827a"))
     for colour, count in (("eeeedc", 26), ("e4cc48", 20)):
         hearts = np.repeat(np.repeat(places(rng, count // 4), 4) + reaches(rng, count // 4 * 4, 4, 30), 8)
         petals = np.tile(rgb(colour), (len(hearts), 1))
-        ground.strew(hearts, reaches(rng, len(hearts), 1.5, 2.5), 1.5, petals, np.full(len(hearts), 5.0), 0)
+        ground.strew(hearts, reaches(rng, len(hearts), 1.5, 2.5), 1.5, petals, at(ground.relief, hearts) + 2, 0)
     return ground
 
 
 def forest() -> Ground:
     """Moss and fallen leaves, under herbs and ferns."""
     rng = np.random.default_rng(130)
-    moss = gradient(0.7 * grain(131, 6) + 0.7 * grain(132, 90, 12), "2c4020 3a5626 4e6c2c")
+    moss = gradient(0.7 * grain(131, 6) + 0.7 * grain(132, 90, 12), "2e4022 3c542a 506832")
     ground = Ground(moss, 0.7 * grain(133, 50, 3, 0.7), np.full(SHAPE, 0.85), steepness=0.7)
     litter, roots = grain(134, 120, 25), places(rng, 9000)
     roots = roots[at(litter, roots) > rng.normal(0.3, 0.6, len(roots))]
@@ -52,11 +54,11 @@ def forest() -> Ground:
     ground.add_stones(135, 50, 10, rgb("62665a"))
     roots = places(rng, 1500)
     roots = np.repeat(roots[at(litter, roots) < 0.2], 5)
-    greens = gradient(rng.normal(0, 1, len(roots)), "2e5428 3e6a2e 588038")
+    greens = gradient(rng.normal(0, 1, len(roots)), "34502a 466432 5e783e")
     ground.strew(roots, reaches(rng, len(roots), 6, 11), 4.5, greens, rng.uniform(1, 2.5, len(roots)), 1)
     crowns = np.repeat(places(rng, 42), 7)
     fronds = reaches(rng, len(crowns), 26, 46)
-    greens = gradient(rng.normal(0, 1, len(crowns)), "34602c 467432 5e8a3c")
+    greens = gradient(rng.normal(0, 1, len(crowns)), "3a5a2e 4c6c36 648242")
     levels = rng.uniform(3, 5, len(crowns))
     for along in np.linspace(0.15, 1, 12):
         stems = crowns + fronds * along * np.exp(0.3j * along)
@@ -77,7 +79,7 @@ def rock() -> Ground:
     beds = waves(23, 2, 2.2 * grain(150, 200, 12, 1.2)) * ramp(grain(151, 130, 30), -0.6, 1.2)
     relief = soften(relief + 0.8 * beds, 0.6)
     worn = np.tanh((relief - soften(relief, 3)) / 1.2)
-    colour = gradient(tone + 0.2 * beds + 0.5 * worn - 1.3 * cracks, "4a4a4a 807e79 b0aca0")
+    colour = gradient(tone + 0.2 * beds + 0.5 * worn - 1.3 * cracks, "424444 767670 a4a496")
     colour = over(colour, rgb("94795a"), 0.35 * ramp(grain(152, 140, 6, 0.6), 0.2, 2))
     colour = over(colour, rgb("b4b89c"), 0.5 * ramp(grain(153, 40, 2, 0.3), 1.4, 2.1))
     colour = over(colour, rgb("56623a"), 0.6 * ramp(grain(154, 70, 2, 0.4) - worn, 1.4, 2.6))
@@ -87,8 +89,8 @@ def rock() -> Ground:
 def sand() -> Ground:
     ripples = waves(21, 6, 2.6 * grain(110, 170, 45, 1)) * ramp(grain(111, 170, 50), -1.8, 1.2)
     tone = 0.55 * grain(112, 4, 1) + 0.25 * grain(113, 120, 10) + 0.3 * ripples
-    relief = 0.9 * ripples + 0.6 * grain(114, 110, 10, 0.7) + 0.15 * grain(115, 5)
-    ground = Ground(gradient(tone, "b4a078 cebc94 e2d6b4"), relief, np.full(SHAPE, 0.8))
+    relief = 0.45 * ripples + 0.6 * grain(114, 110, 10, 0.7) + 0.15 * grain(115, 5)
+    ground = Ground(gradient(tone, "a89874 c2b290 d6caac"), relief, np.full(SHAPE, 0.8))
     ground.add_stones(116, 110, 5, rgb("b0a48c"))
     return ground
 

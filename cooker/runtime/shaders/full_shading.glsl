@@ -212,7 +212,16 @@ vec4 paint(inout vec3 normal, inout vec2 finish) {
         painted += weights[slot >> 2][slot & 3] * vec4(exactly_linear(u_tints[slot]), 1.0);
     }
     vec3 mean = max(painted.rgb / painted.a, 0.002);
-    color = min(color * mix(vec3(1.0), far_color() / mean, u_color_tint), 1.0);
+    highp vec3 factor = far_color() / mean;
+    // Block compression puts the far colour's hue a little off, most where layers meet, and grey ground shows that
+    // as a cast. So the greyer this pixel is, the larger a change of hue must be to count.
+    highp float brightness = max(dot(factor, vec3(0.3, 0.6, 0.1)), 0.001);
+    highp vec3 hue = factor / brightness - 1.0;
+    highp vec2 greyness = vec2(min(color.r, min(color.g, color.b)), min(mean.r, min(mean.g, mean.b)))
+                        / vec2(max(max(color.r, 0.002), max(color.g, color.b)), max(mean.r, max(mean.g, mean.b)));
+    highp float doubt = 0.25 * greyness.x + 3.0 * max(greyness.x - greyness.y, 0.0);
+    factor = brightness * (1.0 + hue * dot(hue, hue) / (dot(hue, hue) + doubt * doubt + 1e-6));
+    color = min(color * mix(vec3(1.0), factor, u_color_tint), 1.0);
 #endif
     return vec4(color, min(coverage, 1.0));
 }
