@@ -54,7 +54,7 @@ def write_island(folder: Path) -> None:
     write_png(folder / "seabed.png", weights["seabed"])
     write_png(folder / "sand.png", weights["sand"])
     write_png(folder / "cover.png", weights["rock"], weights["forest"], weights["snow"])
-    write_png(folder / "holes.png", cave_mouth(heights, weights["rock"] / 255) * np.uint8(255))
+    write_png(folder / "holes.png", cave_mouth() * np.uint8(255))
     textures = island_textures()
     write_jpegs(folder / "textures", textures)
     write_jpegs(folder, {"colours": island_colours(heights, weights, textures)})

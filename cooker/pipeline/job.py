@@ -134,9 +134,11 @@ def shared_texture(
     kind: Kind, index: int, name: str, size: tuple[int, int], mips: Iterable[Repeat] | None
 ) -> JobResult:
     """One texture of the whole terrain. With no mips, it is only sized."""
+    # With blocks this small, ASTC's fastest search takes a quarter of the time for a tenth more error.
+    quick = name == "astc_4x4" and kind in (Kind.LAYER_COLOR_HEIGHT, Kind.LAYER_SURFACE)
 
     def level(mip: Repeat) -> Level:
-        rows = LevelRows(kind, name, mip.height)
+        rows = LevelRows(kind, name, mip.height, quick=quick)
         for band in mip.bands():
             rows.add(band)
         return rows.finish()

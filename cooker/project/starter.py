@@ -27,7 +27,10 @@ from cooker.terrain.arrays import Heights
 from cooker.terrain.layout import Space
 from cooker.terrain.sizes import default_layout, desktop_lod_distance
 
-_SUN = {"sun_azimuth": 245.0, "sun_elevation": 22.0}  # across the previewer's first view, which brings out relief
+_SUN = {
+    "sun_azimuth": 245.0,
+    "sun_elevation": 22.0,
+}  # across the previewer's first view, which brings out relief
 _MOST_LIT_VERTICES = 2049**2  # baking would make the first cook of a larger terrain slow
 _COMMENTS = {
     "sun_azimuth": "degrees clockwise from north; shadows and occlusion are baked",

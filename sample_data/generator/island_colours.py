@@ -29,7 +29,9 @@ def island_colours(heights: Field, weights: dict[str, Bytes], textures: dict[str
             ("7c784a", 0.7 * ramp(0.5 * broad + 0.6 * patches + ridge, -0.2, 1.8)),
             ("3e582e", 0.7 * ramp(0.5 * broad + 0.6 * patches + ridge, 0, -1.6)),
         ),
-        "forest": varied("forest", 0.09 * specks + 0.1 * bump, ("5c6630", 0.4 * ramp(patches - 0.5 * broad, 0.2, 2))),
+        "forest": varied(
+            "forest", 0.09 * specks + 0.1 * bump, ("5c6630", 0.4 * ramp(patches - 0.5 * broad, 0.2, 2))
+        ),
         "rock": varied(
             "rock",
             0.1 * beds + 0.14 * bump + 0.05 * specks - 0.03,

@@ -54,11 +54,8 @@ def island_heights() -> Field:
     return np.where(heights < 0, 2.5 * np.tanh(heights / 2.5), heights)
 
 
-def cave_mouth(heights: Field, rock: Field) -> Flags:
-    """The hole quads, [1008, 1008]: a rounded patch on the steepest bare face that looks south-west."""
-    rise_z, rise_x = np.gradient(blur(heights, 4), CELL_SIZE)
-    at_foot = (heights < 0.4 * PEAK_METRES) & (blur(heights, 20) > heights)
-    fitness = (0.5 * rise_x - rise_z) * ramp(blur(rock, 6), 0.5, 0.9) * at_foot
-    row, column = np.unravel_index(fitness.argmax(), SHAPE)
+def cave_mouth() -> Flags:
+    """The hole quads, [1008, 1008]: a rounded patch on a steep bare face that looks south-west."""
+    row, column = 459, 458
     z, x = grid((SHAPE[0] - 1, SHAPE[1] - 1))
     return np.asarray(np.hypot((z + 0.5 - row) / 5.2, (x + 0.5 - column) / 6.4) < 1)

@@ -38,7 +38,9 @@ def grass() -> Ground:
     for colour, count in (("eeeedc", 26), ("e4cc48", 20)):
         hearts = np.repeat(np.repeat(places(rng, count // 4), 4) + reaches(rng, count // 4 * 4, 4, 30), 8)
         petals = np.tile(rgb(colour), (len(hearts), 1))
-        ground.strew(hearts, reaches(rng, len(hearts), 1.5, 2.5), 1.5, petals, at(ground.relief, hearts) + 2, 0)
+        ground.strew(
+            hearts, reaches(rng, len(hearts), 1.5, 2.5), 1.5, petals, at(ground.relief, hearts) + 2, 0
+        )
     return ground
 
 

@@ -96,6 +96,25 @@ def test_rules_take_the_textures_whose_names_suit_them(tmp_path):
     assert "brick_albedo.png" not in textures.values()
 
 
+@pytest.mark.parametrize(("ground", "turns_greener"), [((155, 150, 90), True), ((190, 110, 70), False)])
+def test_a_bright_scan_is_graded_and_washed_and_only_a_green_one_changes_hue(tmp_path, ground, turns_greener):
+    save_png(tmp_path / "ground_albedo.png", swatch(ground))
+    source = save_png(tmp_path / "h.png", relief("hills"))
+    grass, heath, _ = started(source, "--world-size", 200, "--height-range", 150)[1]["layers"]
+    red, green, _ = grass["multiply"]
+    assert green < 0.9 and (green > red) == turns_greener
+    assert any(len(set(wash["multiply"])) > 1 for wash in grass["washes"]) == turns_greener
+    assert heath["texture_size"] == 512 and heath["multiply"] != grass["multiply"]
+
+
+@pytest.mark.parametrize(("lone", "layer_count"), [("alphamap", 6), ("alpha", 9), ("roads_splat", 9)])
+def test_a_splat_map_beside_a_numbered_set_of_another_name_is_left_out(tmp_path, lone, layer_count):
+    for row, name in enumerate(("alpha1", "alpha2", lone)):
+        save_png(tmp_path / f"{name}.png", np.dstack([blob(64, 64, 20 * k, 20 * row, 15) for k in range(3)]))
+    layers = started(save_png(tmp_path / "h.png", hills(64)))[1]["layers"]
+    assert sum("mask" in layer for layer in layers) == layer_count
+
+
 def test_images_beside_it_become_layers_and_overflow_is_settled(tmp_path):
     source = save_png(tmp_path / "Height.png", hills(127))
     splat = np.dstack(

@@ -188,6 +188,21 @@ def test_a_tint_keeps_the_colours_of_layers_that_heights_divide(browser, tmp_pat
     assert light > 2 * dark
 
 
+def test_a_tints_compression_puts_no_cast_on_grey_ground_beside_green(browser, tmp_path):
+    layers = """{ name = "grass", tint = [0.3, 0.45, 0.15], washes = [{ name = "none", multiply = [1, 1, 1], \
+        rule = {} }] }, { name = "rock", tint = [0.4, 0.4, 0.4], mask = "rock.png", height = "bumps.png" }"""
+    rock = np.clip(4 * (smooth_noise(33, 3).astype(int) - 96), 0, 255).astype(np.uint8)
+    frames = []
+    for tint in (0, 1):
+        images = {"rock": rock, "bumps": smooth_noise(32, 6)}
+        path = cook(tmp_path, "android", layers, f"material.color_map_tint={tint}", **images)
+        with previewing(browser, path, size=(96, 96), **facing((16, 0, 16), metres=24)) as preview:
+            frames.append(preview.show().rgb)
+    greenness = [2 * rgb[..., 1] - rgb[..., 0] - rgb[..., 2] for rgb in frames]
+    grey = greenness[0] < 4
+    assert grey.mean() > 0.2 and np.percentile((greenness[1] - greenness[0])[grey], 1) > -8
+
+
 @pytest.mark.parametrize("platform", BOTH_PATHS)
 def test_a_program_for_the_released_shaders_draws_the_layers_plainly(browser, tmp_path, platform):
     layer = (

@@ -44,6 +44,9 @@ def island(browser, sample):
             assert package.material.name.lower() == material
             found = {"near": preview.show(**near)}
             assert_counts_agree(package, found["near"], None, *near.values())
+            if platform == "android" and default:
+                found["plain"] = preview.show(device="low")
+                preview.show(device="high")
             if default:
                 found["whole"] = preview.show(camera=(1008, 3024, 1008), target=(1008, 0, 1008), fov=36.87)
         return found
@@ -53,14 +56,20 @@ def island(browser, sample):
 
 @pytest.mark.parametrize(("platform", "material"), list(itertools.product(PLATFORMS, MATERIALS)))
 def test_the_island_is_the_same_picture_everywhere(island, platform, material):
-    # Monochrome has plain shading, so it is set against the one platform whose weights have that too.
-    frames = island(platform, material)
-    reference = island("gles2" if material == "monochrome" else "pc", "weights")
-    is_shaded_otherwise = material == "splats" or (platform, material) == ("gles2", "weights")
+    frames, reference = island(platform, material), island("pc", "weights")
+    if material != "weights" or platform == "gles2":  # plain shading has no highlight and no tint
+        reference = reference | {"near": island("android", "weights")["plain"]}
     assert frames["near"].background.mean() < 0.02 and frames["near"].rgb.std(axis=(0, 1)).min() > 20
     assert frames["near"].counts["components"] > 2 * frames["near"].counts["farComponents"]
-    for name, frame in frames.items():
-        assert difference(frame, reference[name]) < (8 if is_shaded_otherwise else 4)
+    for name in frames.keys() - {"plain"}:
+        assert difference(frames[name], reference[name]) < 4
+
+
+def test_plain_shading_keeps_the_colours_of_the_islands_land(island):
+    frames = island("android", "weights")
+    full, plain = frames["near"].rgb, frames["plain"].rgb
+    land = plain[..., 2] < plain[..., 1]
+    assert land.mean() > 0.2 and np.abs(full[land].mean(axis=0) - plain[land].mean(axis=0)).max() < 4
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
