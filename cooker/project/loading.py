@@ -12,6 +12,7 @@ from cooker.project.toml_files import PATH_KEYS, Table, check_limits, read_toml
 from cooker.sources.paths import locate
 
 _MAX_DEPTH = 32
+_ITEM_NOUNS = {"layers": "layer", "maps": "map", "washes": "wash"}
 _NAMED_LISTS = ("layers", "maps")
 
 
@@ -99,16 +100,16 @@ def _located(value: Any, key: str, folder: Path) -> Any:
 
 def _with_setting(table: Table, keys: list[str], value: Any, folder: Path) -> Table:
     layers = table.get(keys[0])
-    if keys[0] in _NAMED_LISTS and len(keys) > 2:
+    if keys[0] in _ITEM_NOUNS and len(keys) > 2:
         layers = [one for one in layers if isinstance(one, dict)] if isinstance(layers, list) else []
-        # A name may hold dots, and a rule has keys of its own.
-        split = keys.index("rule", 2) if "rule" in keys[2:] else -1
+        # A name may hold dots, and a rule or a wash has keys of its own.
+        split = next((place for place in range(2, len(keys)) if keys[place] in ("rule", "washes")), -1)
         names, wanted = [str(one.get("name")) for one in layers], ".".join(keys[1:split])
         places = {**{str(place): place for place in range(len(names))}, **{n: p for p, n in enumerate(names)}}
         if wanted not in places:
             fix = suggestion(wanted, names) if names else "Add it to the project file."
             raise failure(
-                "layer-unknown", f'--set names the {keys[0][:-1]} "{wanted}", and there is none.', fix
+                "layer-unknown", f'--set names the {_ITEM_NOUNS[keys[0]]} "{wanted}", and there is none.', fix
             )
         layers[places[wanted]] = _with_setting(layers[places[wanted]], keys[split:], value, folder)
         return {**table, keys[0]: layers}

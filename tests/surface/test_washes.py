@@ -81,6 +81,5 @@ def test_faults_are_named(project, monkeypatch, setting, code, words):
 
 
 def test_a_platform_without_the_tint_says_so(project):
-    assert "washes on the near ground" in cli("validate", project, "-p", "gles2", "--json").finding(
-        "shading-left-out"
-    )
+    notes = cli("validate", project, "-p", "gles2", "--json").json["notes"]
+    assert any("washes on the near ground" in one["message"] for one in notes)

@@ -14,6 +14,19 @@
 vec3 exactly_linear(vec3 srgb) {
     return mix(srgb / 12.92, pow((srgb + 0.055) / 1.055, vec3(2.4)), step(0.04045, srgb));
 }
+
+float greyness(vec3 color) {
+    return min(color.r, min(color.g, color.b)) / max(max(color.r, 0.002), max(color.g, color.b));
+}
+
+// Block compression puts the far colour's hue a little off, most where layers meet, and grey ground shows that as
+// a cast. So the greyer a pixel is, and the more it is so than the paint's mean, the larger a change of hue must be.
+highp vec3 without_cast(highp vec3 factor, vec3 color, vec3 mean) {
+    highp float brightness = max(dot(factor, vec3(0.3, 0.6, 0.1)), 0.001);
+    highp vec3 hue = factor / brightness - 1.0;
+    highp float doubt = 0.25 * greyness(color) + 3.0 * max(greyness(color) - greyness(mean), 0.0);
+    return brightness * (1.0 + hue * dot(hue, hue) / (dot(hue, hue) + doubt * doubt + 1e-6));
+}
 #endif
 
 const int HAS_NORMAL = 2, HAS_ROUGHNESS = 4, HAS_OCCLUSION = 8, IS_TRIPLANAR = 16, IS_DETILED = 32;
@@ -212,15 +225,7 @@ vec4 paint(inout vec3 normal, inout vec2 finish) {
         painted += weights[slot >> 2][slot & 3] * vec4(exactly_linear(u_tints[slot]), 1.0);
     }
     vec3 mean = max(painted.rgb / painted.a, 0.002);
-    highp vec3 factor = far_color() / mean;
-    // Block compression puts the far colour's hue a little off, most where layers meet, and grey ground shows that
-    // as a cast. So the greyer this pixel is, the larger a change of hue must be to count.
-    highp float brightness = max(dot(factor, vec3(0.3, 0.6, 0.1)), 0.001);
-    highp vec3 hue = factor / brightness - 1.0;
-    highp vec2 greyness = vec2(min(color.r, min(color.g, color.b)), min(mean.r, min(mean.g, mean.b)))
-                        / vec2(max(max(color.r, 0.002), max(color.g, color.b)), max(mean.r, max(mean.g, mean.b)));
-    highp float doubt = 0.25 * greyness.x + 3.0 * max(greyness.x - greyness.y, 0.0);
-    factor = brightness * (1.0 + hue * dot(hue, hue) / (dot(hue, hue) + doubt * doubt + 1e-6));
+    highp vec3 factor = without_cast(far_color() / mean, color, mean);
     color = min(color * mix(vec3(1.0), factor, u_color_tint), 1.0);
 #endif
     return vec4(color, min(coverage, 1.0));
