@@ -18,6 +18,10 @@ CODES = {
     "output-exists": "An output would replace a file that must not be lost.",
     "output-clash": "Two terrains or platforms would write the same file.",
     "skipped": "A TOML file in a folder names no terrain.",
+    "no-terrain": "A file in a folder extends another, names no terrain, and is extended by none.",
+    "pruned": "--prune deleted the package of a level that is gone.",
+    "prune-kept": "--prune left alone what it cannot be sure of.",
+    "depfile-name": "A file's name cannot be written in a depfile.",
     # Settings
     "usage": "The command line is wrong.",
     "project-syntax": "A project file or profile is not valid TOML.",

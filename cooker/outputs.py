@@ -31,7 +31,7 @@ class Protection:
 
     def spare_inputs(self, target: Path) -> None:
         real = Path(os.path.realpath(target))
-        if any(_is_same_file(real, source) for source in self.inputs):
+        if any(is_same_file(real, source) for source in self.inputs):
             message = f"{target} is {self.input_role}."
             raise failure("output-exists", message, "Write to another place.", target)
 
@@ -63,7 +63,7 @@ class Protection:
     def _reader_of(self, entry: Path) -> Path | None:
         """Names are compared as files, since Windows and macOS take H.png for h.png."""
         alike = (source for source in self.sources if source.name.casefold() == entry.name.casefold())
-        return next((self.sources[source] for source in alike if _is_same_file(source, entry)), None)
+        return next((self.sources[source] for source in alike if is_same_file(source, entry)), None)
 
 
 def write_output(target: Path, data: bytes, writer: str, protection: Protection) -> None:
@@ -114,7 +114,7 @@ def _names_the_cooker(path: Path) -> bool:
         return bool(_UNMARKED_GLB_START.match(start)) or file.read() == _UNMARKED_PAGE_END
 
 
-def _is_same_file(first: Path, second: Path) -> bool:
+def is_same_file(first: Path, second: Path) -> bool:
     with suppress(OSError, ValueError):
         return first.samefile(second)
     return False

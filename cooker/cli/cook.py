@@ -1,6 +1,7 @@
 """`cooker cook`."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cooker.cli.options import ANY_PATH, count_line, force_option, terrain_options, with_bias
+from cooker.cli.options import ANY_PATH, count_line, force_option, input_names, terrain_options, with_bias
 from cooker.cli.output import findings_document, print_findings, print_for_ci, print_json, say, tell
 from cooker.reports.text import columns, printable
 
@@ -32,6 +33,10 @@ if TYPE_CHECKING:
 @click.option("--timings", is_flag=True, help="Show the time by stage.")
 @click.option("--watch", is_flag=True, help="Cook again whenever the project or a source changes.")
 @click.option("--scheduler", metavar="ADDRESS", help="Send jobs to a Dask cluster; `local` starts one.")
+@click.option("--prune", is_flag=True, help="Delete the packages of levels that are gone.")
+@click.option("--depfile", type=ANY_PATH, metavar="FILE", help="Write every input there, for make and ninja.")
+@click.option("--stamp", type=ANY_PATH, metavar="FILE", help="An empty file, to be the depfile's one target.")
+@click.option("--keep-dates", is_flag=True, help="Touch no package that is up to date, for ninja's restat.")
 @force_option
 def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path, **given: Any) -> None:
     """Cook terrains into one package per platform.
@@ -47,9 +52,12 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
         raise click.BadParameter("It names the folder that packages go into, not a package.", param_hint="-o")
     if (cache_bytes := parse_size(given["cache_size"])) is None:
         raise click.BadParameter('Give a size such as "20 GiB".', param_hint="--cache-size")
+    if given["stamp"] and given["depfile"] in (None, given["stamp"]):
+        raise click.UsageError("--stamp names the target of a depfile, so give --depfile another file.")
     settings = with_bias(given["settings"], given["mobile_lod_bias"])
 
     def once(session: "Session | None" = None) -> "Outcome":
+        started = time.time_ns()
         with _progress_bar() as progress:
             outcome = cook(
                 sources,
@@ -60,9 +68,15 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
                 cache_bytes=cache_bytes,
                 progress=progress,
                 check=False,
+                prune=given["prune"],
+                keep_dates=given["keep_dates"],
                 session=session,
                 **{key: given[key] for key in ("threads", "scheduler", "strict", "explain", "force")},
             )
+        if given["depfile"] and outcome.ok:
+            from cooker.pipeline.builds.depfile import Depfile
+
+            Depfile(given["depfile"], given["stamp"], sources, output, given["force"], started).write(outcome)
         _print(outcome, "json" if given["as_json"] else given["rendering"], given["timings"])
         return outcome
 
@@ -102,6 +116,7 @@ def _print(outcome: "Outcome", rendering: str, timings: bool) -> None:
     print_for_ci(outcome.findings, outcome.checked, rendering)
     if rendering == "json":
         document = {"packages": outcome.packages, **findings_document(outcome.findings)}
+        document |= {"inputs": input_names(outcome), "pruned": list(map(str, outcome.pruned))}
         document["cache"] = {"hits": stats.hits, "misses": stats.misses}
         if timings:
             document["timings"] = {"stages": dict(stats.stage_seconds), "jobs": dict(stats.job_seconds)}

@@ -101,6 +101,12 @@ def with_bias(settings: dict[str, Any], bias: int | None) -> dict[str, Any]:
     return settings if bias is None else {**settings, "mobile_lod_bias": bias}
 
 
+def input_names(outcome: "Outcome") -> list[str]:
+    from cooker.pipeline.builds.inputs import input_files
+
+    return list(map(str, input_files(outcome.files, outcome.findings)))
+
+
 def count_line(outcome: "Outcome") -> str:
     counts = {word: sum(one.severity == word for one in outcome.findings) for word in ("error", "warning")}
     return ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())

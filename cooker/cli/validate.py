@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from cooker.cli.options import count_line, terrain_options, with_bias
+from cooker.cli.options import count_line, input_names, terrain_options, with_bias
 from cooker.cli.output import findings_document, print_findings, print_for_ci, print_json, say
 
 
@@ -26,7 +26,7 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], **given: Any)
     print_findings(outcome.findings)
     print_for_ci(outcome.findings, outcome.checked, rendering)
     if rendering == "json":
-        print_json(findings_document(outcome.findings))
+        print_json({**findings_document(outcome.findings), "inputs": input_names(outcome)})
     elif rendering == "text":
         count = len(outcome.checked)
         say(f"{count} terrain{'s' * (count != 1)} checked: {count_line(outcome)}.")

@@ -60,15 +60,16 @@ class PartsFolder:
             doubtful -= self._named_by_root() or set()
         return [one for one in paths if one.name not in doubtful]
 
-    def delete(self, parts: Iterable[Path]) -> None:
-        """With the drafts of killed cooks, and the folder if it is then empty. What is in use stays."""
+    def delete(self, parts: Iterable[Path]) -> dict[Path, OSError]:
+        """With the drafts of killed cooks, and the folder if it is then empty. Returns those that stay."""
         if not self._is_ours:
-            return
-        atomic.delete(parts)
+            return {}
+        staying = atomic.delete(parts)
         atomic.sweep(self._path)
         with suppress(OSError):
             if not is_link(self._path):
                 self._path.rmdir()
+        return staying
 
     def tidy(self) -> None:
         """Delete the parts that the root on disk does not name, unless that root cannot be read."""

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from cooker import atomic
-from cooker.findings import CookError, Finding
+from cooker.findings import CookError, Finding, note
 from cooker.package.writer import Spool
 from cooker.pipeline.decodings import Decodings, KeptDecodings, source_versions
 from cooker.pipeline.load import load_sources, require_stated_blend
 from cooker.pipeline.options import RunOptions
-from cooker.pipeline.planning import PlannedTerrain, plan_terrains
+from cooker.pipeline.planning import LEDGER_NAME, PlannedTerrain, plan_terrains
 from cooker.pipeline.running.cache import DEFAULT_BYTES, Cache
 from cooker.pipeline.running.fingerprint import digest
 from cooker.pipeline.running.receipts import LastCook
@@ -37,6 +37,8 @@ class Outcome:
     stats: RunStats = field(default_factory=RunStats)
     refused: list[Report] = field(default_factory=list)  # of packages over a limit, which were not written
     paths: dict[str, dict[str, Path]] = field(default_factory=dict)  # of packages, by source and platform
+    terrains: list[PlannedTerrain] = field(default_factory=list)
+    pruned: list[Path] = field(default_factory=list)  # the packages that were deleted
 
     @property
     def ok(self) -> bool:
@@ -56,6 +58,8 @@ def cook(
     strict: bool = False,
     explain: bool = False,
     force: bool = False,
+    prune: bool = False,
+    keep_dates: bool = False,
     progress: Progress | None = None,
     check: bool = True,
     session: Session | None = None,
@@ -65,10 +69,12 @@ def cook(
 
     `settings` are dotted keys, as for `--set`. `cache` is a folder, True for the usual one, or False.
     `force` also replaces files that are not packages. A `session` keeps this cook's work for its next.
+    `prune` deletes the packages of levels that are gone. `keep_dates` touches no package that is up to date.
     An error stops that terrain on that platform alone. If there was any, CookError is raised at the end,
     unless `check` is False. A package that is over a limit never reaches `output`; with `refused_output`,
     a scratch folder of the caller's, it is written there under the same relative path, to be looked at.
     """
+    arguments = _paths(sources)
     store = Cache(None if cache is True else Path(cache), cache_bytes) if cache is not False else None
     with ExitStack() as stack:
         executor = None
@@ -81,13 +87,18 @@ def cook(
             strict=strict,
             force=force,
             explain=explain,
+            keep_dates=keep_dates,
             cache=store,
             executor=executor,
             progress=progress,
             session=session,
             refused_output=None if refused_output is None else Path(refused_output),
         )
-        outcome = _run(sources, platforms, settings, Path(output), options)
+        outcome = _run(arguments, platforms, settings, Path(output), options)
+    try:
+        _record_and_prune(outcome, arguments, Path(output), "name" in (settings or {}), prune)
+    except CookError as problem:
+        outcome.findings += problem.findings
     if check and not outcome.ok:
         raise CookError(*(finding for finding in outcome.findings if finding.severity == "error"))
     return outcome
@@ -103,15 +114,41 @@ def validate(
 ) -> Outcome:
     """Every finding that a cook would give, save a package's size against its budget. Writes nothing."""
     options = RunOptions(threads=threads or usable_cores(), validate_only=True, strict=strict)
-    return _run(sources, platforms, settings, Path(), options)
+    return _run(_paths(sources), platforms, settings, Path(), options)
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _paths(sources: PathName | Iterable[PathName]) -> list[Path]:
+    return [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(one) for one in sources]
+
+
+def _record_and_prune(
+    outcome: Outcome, arguments: list[Path], output: Path, are_variants: bool, prune: bool
+) -> None:
+    """A cook of a folder starts a ledger, for a later one to prune by. Every cook keeps it true."""
+    starts_one = prune or any(map(os.path.isdir, arguments))
+    if listed := [one for one in outcome.terrains if starts_one or os.path.lexists(one.folder / LEDGER_NAME)]:
+        from cooker.pipeline.builds.ledger import record
+
+        record(listed, {Path(report.path) for report in outcome.packages}, are_variants=are_variants)
+    if prune and not outcome.ok:
+        outcome.findings.append(note("prune-kept", "Nothing was pruned, since the cook has errors."))
+    elif prune:
+        from cooker.pipeline.builds.pruning import Pruning
+
+        pruning = Pruning(arguments, outcome.terrains, are_variants)
+        try:
+            pruning.prune(output)
+        finally:
+            outcome.findings += pruning.findings
+            outcome.pruned = pruning.deleted
+
+
 def _run(
-    arguments: PathName | Iterable[PathName],
+    arguments: list[Path],
     platforms: Sequence[str],
     settings: Mapping[str, Any] | None,
     output: Path,
@@ -119,11 +156,10 @@ def _run(
 ) -> Outcome:
     """Plan every terrain, and then cook one at a time."""
     outcome, stage = Outcome(stats=options.stats), options.stats.stage
-    listed = [arguments] if isinstance(arguments, str | os.PathLike) else arguments
     wanted = [platforms] if isinstance(platforms, str) else [str(one) for one in platforms]
     with stage("plan"):
-        found, outcome.findings = find_sources([Path(one) for one in listed])
-        terrains = plan_terrains(found, wanted, settings, output, options)
+        found, outcome.findings = find_sources(arguments)
+        terrains = outcome.terrains = plan_terrains(found, wanted, settings, output, options)
     if options.session is not None:
         options.session.keep_only(map(_name, terrains))
     for planned in terrains:

@@ -16,6 +16,7 @@ class RunOptions:
     force: bool = False
     refused_output: Path | None = None  # where packages that are over a limit go, to be looked at
     explain: bool = False
+    keep_dates: bool = False  # of packages that are up to date
     cache: Cache | None = None
     executor: Executor | None = None
     progress: Progress | None = None

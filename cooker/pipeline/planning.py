@@ -20,6 +20,8 @@ from cooker.project.plan import PlanResult, make_plan
 from cooker.project.target import Target
 from cooker.reports.summary import Report
 
+LEDGER_NAME = ".packages.cooker"  # beside packages; see builds/ledger.py
+
 
 @dataclass(frozen=True)
 class PlannedTerrain:

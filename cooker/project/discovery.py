@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cooker.findings import CookError, Finding, error, note
@@ -33,7 +33,38 @@ def find_sources(arguments: list[Path]) -> tuple[list[Source], list[Finding]]:
         sources = _terrains_in(argument, findings) if os.path.isdir(argument) else [Source(argument, Path())]  # noqa: PTH112 (Path's can raise)
         for source in sources:
             found.setdefault(os.path.normpath(source.path.absolute()), source)
-    return list(found.values()), findings
+    sources = list(found.values())
+    return sources, _with_lost_levels(findings, sources)
+
+
+def _with_lost_levels(findings: list[Finding], sources: list[Source]) -> list[Finding]:
+    """A skipped file that extends another, and that none extends, is a level without its [heightmap]."""
+    skipped = {one: Path(one.file) for one in findings if one.code == "skipped" and one.file}
+    bases = {path: _bases(path) for path in skipped.values()}
+    suspects = [path for path in bases if bases[path] and not _is_profile(path)]
+    if not suspects:
+        return findings
+    projects = (source.path for source in sources if is_project_file(source.path))
+    extended = set[str]().union(*bases.values(), *map(_bases, projects))
+    lost = {path for path in suspects if os.path.realpath(path) not in extended}
+    return [_lost_level(skipped[one]) if skipped.get(one) in lost else one for one in findings]
+
+
+def _bases(path: Path) -> set[str]:
+    """The real paths of the files that it extends, as far as they can be read."""
+    files: list[Path] = []
+    with suppress(CookError):
+        project_table(path, files)
+    return {os.path.realpath(file) for file in files[1:] if os.path.exists(file)}  # noqa: PTH110
+
+
+def _lost_level(path: Path) -> Finding:
+    message = f"{path} extends another file, but names no heightmap, and no file in this run extends it."
+    fix = (
+        "Give it a [heightmap] with a `file`. "
+        "If it holds shared settings, cook it with a level that extends it, or move it out of the folder."
+    )
+    return replace(error("no-terrain", message, fix, path, key="heightmap.file"), source=str(path))
 
 
 def visible_folders(top: Path, findings: list[Finding]) -> Iterator[tuple[Path, list[str]]]:
@@ -73,8 +104,7 @@ def _may_be_skipped(path: Path) -> bool:
 
     Whatever else it is must be reported.
     """
-    with suppress(CookError):
-        load_profile(str(path), [])
+    if _is_profile(path):
         return True
     with suppress(CookError):
         table = project_table(path, [])
@@ -82,6 +112,13 @@ def _may_be_skipped(path: Path) -> bool:
             return True
         project = convert(table, Project, path)
         return project.heightmap.file is None and project.layout.components is None
+    return False
+
+
+def _is_profile(path: Path) -> bool:
+    with suppress(CookError):
+        load_profile(str(path), [])
+        return True
     return False
 
 

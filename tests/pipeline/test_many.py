@@ -38,7 +38,7 @@ def studio(tmp_path):
 
 
 def outputs(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*") if path.is_file())
 
 
 def test_a_folder_is_mirrored_and_levels_share_settings(tmp_path, studio):
@@ -120,3 +120,18 @@ def test_linked_folders_are_searched_once_and_a_dangling_link_is_an_error(tmp_pa
     assert "3 terrains checked: 0 errors" in cli("validate", studio, "-p", "pc").out
     (studio / "gone.toml").symlink_to(tmp_path / "nothing.toml")
     assert cli("validate", studio, "-p", "pc", "--json").codes("error") == ["file-missing"]
+
+
+@pytest.mark.parametrize("rest", ["", "[heightmap]\nheight_range = [0, 9]", '[[layers]]\nname = "rock"'])
+def test_a_level_that_has_lost_its_heightmap_is_an_error(studio, rest):
+    lost = level(studio / "north", text=f'extends = "../studio.toml"\n{rest}')
+    run = cli("validate", studio, "-p", "pc", "--json")
+    assert [(one["code"], one["source"]) for one in run.json["findings"]] == [("no-terrain", str(lost))]
+    assert "no-terrain" in cli("validate", studio, "-p", "pc", "--format", "junit").out
+
+
+def test_settings_between_the_studio_and_a_level_are_skipped(tmp_path, studio):
+    write_project(studio, 'extends = "studio.toml"', "desert")
+    dunes = level(tmp_path / "more", text=LEVEL.replace("../studio", "../art/desert"))
+    assert cli("validate", studio, dunes, "-p", "pc").code == 0
+    assert cli("validate", studio, "-p", "pc", "--json").codes() == ["no-terrain"]

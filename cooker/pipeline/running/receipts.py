@@ -72,7 +72,7 @@ class LastCook:
         receipt = _remembered(options.cache, self._key, Receipt) if options.cache and self._key else None
         if receipt is None or len(receipt.package_digests) != len(self._paths):
             return []
-        check = partial(_report_if_intact, self._planned)
+        check = partial(_report_if_intact, self._planned, options.keep_dates)
         with options.stats.stage("compare"), ThreadPoolExecutor(options.threads) as pool:
             reports = list(filter(None, pool.map(check, self._paths, receipt.package_digests)))
         if len(reports) < len(self._paths):
@@ -109,7 +109,9 @@ def _remembered(cache: Cache, key: bytes, shape: type[T]) -> T | None:
         return None
 
 
-def _report_if_intact(planned: PlannedTerrain, path: Path, expected_digest: str) -> Report | None:
+def _report_if_intact(
+    planned: PlannedTerrain, keep_date: bool, path: Path, expected_digest: str
+) -> Report | None:
     """It also deletes the parts that a killed cook left beside an intact package."""
     try:
         with atomic.locked(path), open_package(path) as package:
@@ -118,7 +120,8 @@ def _report_if_intact(planned: PlannedTerrain, path: Path, expected_digest: str)
             package.check_checksums()
             report, folder = summarize(package), planned.parts_folder(path)
             folder.delete(folder.unused({part.path.name for part in package.parts}))
-        os.utime(path)  # for build tools that go by the time
+        if not keep_date:
+            os.utime(path)  # for build tools that go by the time
     except (CookError, OSError):
         return None
     return report

@@ -1,0 +1,1 @@
+"""What a build system needs beside the packages: their inputs, a depfile, and pruning."""
