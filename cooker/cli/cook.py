@@ -4,12 +4,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from cooker.cli.options import ANY_PATH, count_line, force_option, input_names, terrain_options, with_bias
+from cooker.cli.options import ANY_PATH, count_line, force_option, html_option, input_names, terrain_options, with_bias
 from cooker.cli.output import findings_document, print_findings, print_for_ci, print_json, say, tell
 from cooker.reports.text import columns, printable
 
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 @click.option("--depfile", type=ANY_PATH, metavar="FILE", help="Write every input there, for make and ninja.")
 @click.option("--stamp", type=ANY_PATH, metavar="FILE", help="An empty file, to be the depfile's one target.")
 @click.option("--keep-dates", is_flag=True, help="Touch no package that is up to date, for ninja's restat.")
+@html_option
 @force_option
 def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path, **given: Any) -> None:
     """Cook terrains into one package per platform.
@@ -56,10 +58,9 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
         raise click.UsageError("--stamp names the target of a depfile, so give --depfile another file.")
     settings = with_bias(given["settings"], given["mobile_lod_bias"])
 
-    def once(session: "Session | None" = None) -> "Outcome":
-        started = time.time_ns()
+    def run(session: "Session | None", refused_output: Path | None = None) -> "Outcome":
         with _progress_bar() as progress:
-            outcome = cook(
+            return cook(
                 sources,
                 platforms,
                 output,
@@ -71,8 +72,18 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
                 prune=given["prune"],
                 keep_dates=given["keep_dates"],
                 session=session,
+                refused_output=refused_output,
                 **{key: given[key] for key in ("threads", "scheduler", "strict", "explain", "force")},
             )
+
+    def once(session: "Session | None" = None) -> "Outcome":
+        started = time.time_ns()
+        if given["html"] is None:
+            outcome = run(session)
+        else:
+            from cooker.cli.cook_page import cook_with_page
+
+            outcome = cook_with_page(partial(run, session), given["html"], sources, output, given["force"])
         if given["depfile"] and outcome.ok:
             from cooker.pipeline.builds.depfile import Depfile
 
@@ -109,7 +120,7 @@ def _progress_bar() -> "Iterator[Progress | None]":
 
 
 def _print(outcome: "Outcome", rendering: str, timings: bool) -> None:
-    from cooker.reports.summary_text import report_lines
+    from cooker.reports.summary_of_run import run_lines
 
     stats = outcome.stats
     print_findings(outcome.findings)
@@ -117,13 +128,13 @@ def _print(outcome: "Outcome", rendering: str, timings: bool) -> None:
     if rendering == "json":
         document = {"packages": outcome.packages, **findings_document(outcome.findings)}
         document |= {"inputs": input_names(outcome), "pruned": list(map(str, outcome.pruned))}
+        document["refused"] = outcome.refused
         document["cache"] = {"hits": stats.hits, "misses": stats.misses}
         if timings:
             document["timings"] = {"stages": dict(stats.stage_seconds), "jobs": dict(stats.job_seconds)}
         print_json(document)
-    elif rendering == "text":
-        for report in outcome.packages:
-            say("", *report_lines(report))
+    elif rendering == "text" and outcome.checked:
+        say(*run_lines(outcome.terrains()))
     if timings:
         rows = [[name, f"{seconds:.3f} s"] for name, seconds in stats.stage_seconds.items()]
         rows += [

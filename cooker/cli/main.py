@@ -21,6 +21,8 @@ _COMMANDS = (
     *("cook", "validate", "init", "import", "sizes", "platforms"),
     *("report", "stat", "verify", "diff", "export", "view", "runtime", "cache"),
 )
+# What ends a command with findings, and not with a traceback.
+FAILURES = (CookError, OSError, UnicodeError, MemoryError, KeyboardInterrupt)
 
 
 class _Cooker(click.Group):
@@ -43,8 +45,8 @@ class _Cooker(click.Group):
             raise
         except BrokenPipeError:
             raise
-        except (CookError, OSError, UnicodeError, MemoryError, KeyboardInterrupt) as problem:
-            findings = _findings_of(problem)
+        except FAILURES as problem:
+            findings = findings_of(problem)
         print_findings(findings)
         _render(findings, rendering)
         ctx.exit(1)
@@ -63,7 +65,7 @@ def _render(findings: Sequence[Finding], rendering: str) -> None:
         print_json(findings_document(findings))
 
 
-def _findings_of(problem: BaseException) -> Sequence[Finding]:
+def findings_of(problem: BaseException) -> Sequence[Finding]:
     if isinstance(problem, CookError):
         return problem.findings
     if isinstance(problem, OSError):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from cooker.cli.output import json_option
+from cooker.reports.shared_findings import said_once
+from cooker.reports.text import counted
 
 if TYPE_CHECKING:
     from cooker.pipeline.cook import Outcome
@@ -52,6 +54,22 @@ set_option = click.option(
 
 force_option = click.option(
     "--force", is_flag=True, help="Also replace files that the cooker did not write, or that were edited."
+)
+
+
+def _require_html(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    """With `--html cooked/*.terrain`, the first package would otherwise be lost."""
+    if path is not None and path.suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter(f"{path} does not end in .html.")
+    return path
+
+
+html_option = click.option(
+    "--html",
+    type=ANY_PATH,
+    metavar="FILE",
+    callback=_require_html,
+    help="Also write one self-contained page.",
 )
 
 
@@ -108,5 +126,6 @@ def input_names(outcome: "Outcome") -> list[str]:
 
 
 def count_line(outcome: "Outcome") -> str:
-    counts = {word: sum(one.severity == word for one in outcome.findings) for word in ("error", "warning")}
-    return ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())
+    """Counts the findings as they are printed."""
+    severities = [one.severity for one in said_once(outcome.findings)]
+    return ", ".join(counted(severities.count(word), word) for word in ("error", "warning"))

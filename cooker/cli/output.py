@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from cooker.findings import Finding
+from cooker.reports.shared_findings import said_once, without_repeated_fixes
 from cooker.reports.text import printable
 
 _COLORS = {"error": "red", "warning": "yellow", "note": "cyan"}
@@ -43,7 +44,7 @@ def findings_document(findings: Iterable[Finding]) -> dict[str, Any]:
 
 
 def print_findings(findings: Iterable[Finding], *, err: bool = True) -> None:
-    for finding in findings:
+    for finding in without_repeated_fixes(said_once(findings)):
         label = finding.severity if finding.severity == "note" else f"{finding.severity} [{finding.code}]"
         text = f"{click.style(label, fg=_COLORS[finding.severity], bold=True)}: {printable(finding.message)}"
         if finding.fix:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from cooker.cli.options import ANY_PATH, force_option
+from cooker.cli.options import ANY_PATH, force_option, html_option
 from cooker.cli.output import findings_document, json_option, print_findings, print_json, say, tell
 from cooker.findings import CookError, Finding
 
 
 @click.command("report")
 @click.argument("paths", nargs=-1, required=True, type=ANY_PATH, metavar="PACKAGE...")
-@click.option("--html", type=ANY_PATH, metavar="FILE", help="Also write one self-contained page.")
+@html_option
 @force_option
 @json_option
 def command(paths: tuple[Path, ...], html: Path | None, force: bool, as_json: bool) -> None:
@@ -22,9 +22,6 @@ def command(paths: tuple[Path, ...], html: Path | None, force: bool, as_json: bo
     from cooker.reports.summary import summarize
     from cooker.reports.summary_text import report_lines
 
-    if html is not None and html.suffix.lower() not in (".html", ".htm"):
-        # As in `--html cooked/*.terrain`, where the first package would be lost.
-        raise click.BadParameter(f"{html} does not end in .html.", param_hint="--html")
     packages = []
     findings: list[Finding] = []
     with ExitStack() as stack:
@@ -36,16 +33,18 @@ def command(paths: tuple[Path, ...], html: Path | None, force: bool, as_json: bo
             except CookError as problem:
                 findings += problem.findings
         reports = [summarize(package) for package in packages]
-        if html is not None and packages:
+        if html is not None:
             from cooker.reports.html.page import report_page
+            from cooker.reports.html.verdict import PathShortener, unread_verdict
 
-            write_output(html, report_page(packages).encode(), "report", Protection(force, paths))
+            page = report_page(packages, unread_verdict(findings, PathShortener(paths, findings)))
+            write_output(html, page.encode(), "report", Protection(force, paths))
             tell(f"Wrote {html}.")
     print_findings(findings)
     if as_json:
         print_json({"packages": reports, **findings_document(findings)})
     else:
         for report in reports:
-            say(*report_lines(report, kinds=True), "")
+            say(*report_lines(report), "")
     if findings:
         click.get_current_context().exit(1)

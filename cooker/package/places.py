@@ -37,6 +37,13 @@ class Locator:
         )
         return self.at(*cells)
 
+    def sample(self, x: int, z: int) -> Place | None:
+        """Of a sample of the heightmap as it is after any flip. None if it was cropped away."""
+        (across, down), (width, depth) = self.ground_size, self.source_size
+        if self.heightmap is not None and self.heightmap.resampled:
+            return self.at(x * (across - 1) / (width - 1), z * (down - 1) / (depth - 1))
+        return self.at(x, z) if x < across and z < down else None
+
     def component(self, x: int, z: int, span: int = 1) -> Place:
         """The middle of a component's ground, or of that of a group with `span` components a side."""
         return self._square(x, z, span * self.layout.grid.component_quads)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cooker import atomic
 from cooker.findings import CookError, Finding, note
@@ -25,6 +25,9 @@ from cooker.project.discovery import find_sources
 from cooker.project.plan import Plan
 from cooker.reports.summary import Report
 
+if TYPE_CHECKING:
+    from cooker.reports.runs import TerrainRun
+
 PathName = str | os.PathLike[str]
 
 
@@ -43,6 +46,22 @@ class Outcome:
     @property
     def ok(self) -> bool:
         return all(finding.severity != "error" for finding in self.findings)
+
+    def terrains(self) -> "list[TerrainRun]":
+        """What became of each source on each of its platforms."""
+        from cooker.reports.runs import PlatformRun, TerrainRun
+
+        written = {Path(report.path) for report in self.packages}
+        reports = {Path(report.path): report for report in (*self.refused, *self.packages)}
+
+        def run(source: str, platform: str) -> PlatformRun:
+            path = self.paths[source].get(platform)
+            return PlatformRun(platform, path, reports.get(path) if path else None, path in written)
+
+        return [
+            TerrainRun(source, [run(source, platform) for platform in platforms])
+            for source, platforms in self.checked.items()
+        ]
 
 
 def cook(

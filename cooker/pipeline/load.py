@@ -175,7 +175,8 @@ class _Loader:
                 plan.cell_size[1] / plan.fitting.stretch(1),
             )
             self.findings += self._of_heightmap(
-                ("diagnosis", own_cells), partial(diagnose, heightmap, own_cells, Path(file))
+                ("diagnosis", own_cells, plan.locator),
+                partial(diagnose, heightmap, own_cells, Path(file), plan.locator.sample),
             )
         ends = np.array([heightmap.low, heightmap.high])
         if plan.project.heightmap.fit == "crop":

@@ -20,6 +20,7 @@ def _metres_text(metres: float) -> str:
 
 @dataclass(frozen=True)
 class Figure:
+    short: str  # over a column
     title: str  # in a table
     words: str  # in a sentence
     text: Callable[[float], str]
@@ -27,33 +28,38 @@ class Figure:
 
 
 FIGURES = {
-    "package": Figure("Size on disk", "the package", size_text, None),
-    "resident": Figure("Memory with all loaded", "resident memory", size_text, resident_bytes),
+    "package": Figure("size", "Size on disk", "the package", size_text, None),
+    "resident": Figure("resident", "Memory with all loaded", "resident memory", size_text, resident_bytes),
     "working_set": Figure(
+        "working set",
         "Working set",
         "the working set",
         size_text,
         lambda contents, device: working_set_bytes(contents, device_costs(contents, device)),
     ),
     "triangles": Figure(
+        "triangles",
         "Triangles in the worst view",
         "the worst view's triangle count",
         _count_text,
         lambda contents, device: device_costs(contents, device).triangles,
     ),
     "draw_calls": Figure(
+        "draw calls",
         "Draw calls in the worst view",
         "the worst view's draw-call count",
         _count_text,
         lambda contents, device: device_costs(contents, device).draw_calls,
     ),
     "error_metres": Figure(
+        "height error",
         "Height error",
         "the height error",
         _metres_text,
         lambda contents, device: float(contents.table(Kind.LODS)["max_error"][device.first_lod]),
     ),
     "collision_gap_metres": Figure(
+        "collision gap",
         "Gap to the collision",
         "the gap between ground and collision",
         _metres_text,

@@ -6,12 +6,14 @@ import numpy as np
 
 from cooker.drawing.costs import device_costs, gpu_objects, working_set_bytes
 from cooker.drawing.texture_reads import TextureReads, texture_reads
+from cooker.findings import Place
 from cooker.package.contents import Contents, Device
 from cooker.package.kinds import Kind
 from cooker.package.manifest import Lens
 from cooker.package.memory import bytes_by_kind, resident_by_kind
 from cooker.package.parts import Rectangle
 from cooker.package.reader import Package
+from cooker.reports.budgets import BudgetRow, budget_rows
 from cooker.terrain.layout import Pair
 
 _UNIQUE_TILE_BYTES = 256 * 256 * 3  # what splatting saves: a 24-bit picture of every tile
@@ -25,6 +27,8 @@ class LodReport:
     max_error_metres: float
     morph_start_metres: float
     morph_end_metres: float
+    typical_error_metres: float  # half of the sections have no greater error anywhere
+    worst_place: Place | None  # the middle of the section with the greatest; None if there is no error
 
 
 @dataclass(frozen=True)
@@ -139,6 +143,7 @@ class Report:
     budget: dict[str, float]
     advisory: dict[str, float]
     lens: Lens
+    limits: list[BudgetRow]  # each figure that has a budget or an advisory limit
 
 
 def summarize(package: Package) -> Report:
@@ -149,11 +154,6 @@ def summarize(package: Package) -> Report:
     finest = package.grid_table(Kind.SECTIONS, package.lods.start)
     across, down = package.ground_size
     span = space.metres(np.array([finest["low"].min(), finest["high"].max()]))
-
-    def lod_report(lod: int) -> LodReport:
-        triangles = int(package.grid_table(Kind.SECTIONS, lod)["index_count"].sum(dtype=np.int64)) // 3
-        figures = (float(lods[field][lod]) for field in ("max_error", "morph_start", "morph_end"))
-        return LodReport(lod, package.grid.quads(lod), triangles, *figures)
 
     def device_report(device: Device) -> DeviceReport:
         resident, costs = resident_by_kind(package, device), device_costs(package, device)
@@ -198,7 +198,7 @@ def summarize(package: Package) -> Report:
         height_offset=space.height_offset,
         height_span_metres=tuple(span.tolist()),
         lod_bias=package.lods.start,
-        lods=[lod_report(lod) for lod in package.lods],
+        lods=[_lod_report(package, lod) for lod in package.lods],
         rings=[
             RingReport(one.start, one.span, len(one.units), one.finest.first_lod) for one in package.rings[1:]
         ],
@@ -212,6 +212,24 @@ def summarize(package: Package) -> Report:
         budget=package.manifest.budget,
         advisory=package.manifest.advisory,
         lens=package.manifest.lens,
+        limits=list(budget_rows(package, package.package_bytes)),
+    )
+
+
+def _lod_report(contents: Contents, lod: int) -> LodReport:
+    sections, row = contents.grid_table(Kind.SECTIONS, lod), contents.table(Kind.LODS)[lod]
+    across, down = contents.ground_steps()
+    errors = sections["error"][:down, :across].ravel()
+    (z, x), middle = divmod(int(errors.argmax()), across), len(errors) // 2
+    return LodReport(
+        lod=lod,
+        section_quads=contents.grid.quads(lod),
+        triangles=int(sections["index_count"].sum(dtype=np.int64)) // 3,
+        max_error_metres=float(row["max_error"]),
+        morph_start_metres=float(row["morph_start"]),
+        morph_end_metres=float(row["morph_end"]),
+        typical_error_metres=float(np.partition(errors, middle)[middle]),
+        worst_place=contents.locator.section(x, z) if errors.any() else None,
     )
 
 

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from cooker.reports.summary import DeviceReport, MaterialReport, Report
-from cooker.reports.text import columns, kept_text, printable, size_text
+from cooker.reports.text import columns, counted, kept_text, printable, size_text
 
 _PAYLOADS = "Memory figures are payloads; a driver adds its own for each GPU object."
 
 
-def report_lines(report: Report, *, kinds: bool = False) -> list[str]:
-    """A report for the terminal; with `kinds`, also where the bytes go."""
+def report_lines(report: Report) -> list[str]:
     sections, quads = report.layout["sections"], report.layout["section_quads"]
     lines = [
         f"{report.size[0]}×{report.size[1]} vertices in {report.component_count:,} components of "
@@ -37,29 +36,31 @@ def report_lines(report: Report, *, kinds: bool = False) -> list[str]:
         held = size_text(device.working_set_bytes), f"{device.gpu_objects:,}"
         whole = size_text(device.resident_bytes), size_text(device.peak_bytes)
         devices.append([name, str(device.finest_lod), *held, view, *whole, gap])
-    lods = [["LOD", "quads", "triangles", "error"]]
-    lods += [
-        [str(one.lod), str(one.section_quads), f"{one.triangles:,}", f"{one.max_error_metres:.3f} m"]
-        for one in report.lods
-    ]
     lines += [*_material_lines(report.material), *columns(devices), _PAYLOADS]
     lines += [_reads_line(name, device) for name, device in report.devices.items()]
-    lines += columns(lods)
-    if kinds:
-        lines += [
-            f"from {ring.start_metres:,.0f} m: {ring.groups:,} group{'s' if ring.groups > 1 else ''} of "
-            f"{ring.components_a_side}×{ring.components_a_side} components, "
-            f"at LOD {ring.finest_lod} and coarser"
-            for ring in report.rings
-        ]
-        ranked = sorted(report.kinds.items(), key=lambda item: -item[1].memory_bytes)
-        rows = [[name, size_text(one.stored_bytes), size_text(one.memory_bytes)] for name, one in ranked]
-        lines += columns([["kind", "on disk", "in memory"], *rows])
-        lines += _part_rows(report)
+    lines += _lod_rows(report)
+    lines += [
+        f"from {ring.start_metres:,.0f} m: {counted(ring.groups, 'group')} of "
+        f"{ring.components_a_side}×{ring.components_a_side} components, at LOD {ring.finest_lod} and coarser"
+        for ring in report.rings
+    ]
+    ranked = sorted(report.kinds.items(), key=lambda item: -item[1].memory_bytes)
+    rows = [[name, size_text(one.stored_bytes), size_text(one.memory_bytes)] for name, one in ranked]
+    lines += columns([["kind", "on disk", "in memory"], *rows])
+    lines += _part_rows(report)
     return [
         f"{report.platform}: {report.path}, {size_text(report.package_bytes)}",
         *(f"  {line}" for line in lines),
     ]
+
+
+def _lod_rows(report: Report) -> list[str]:
+    figures = [["LOD", "quads", "triangles", "typical error", "worst error"]]
+    for one in report.lods:
+        errors = f"{one.typical_error_metres:.3f} m", f"{one.max_error_metres:.3f} m"
+        figures.append([str(one.lod), str(one.section_quads), f"{one.triangles:,}", *errors])
+    places = ["", *(one.worst_place.in_component if one.worst_place else "" for one in report.lods)]
+    return [f"{row} {place}".rstrip() for row, place in zip(columns(figures), places, strict=True)]
 
 
 def _reads_line(name: str, device: DeviceReport) -> str:

@@ -13,6 +13,16 @@ def size_text(count: float) -> str:
     return f"{count / 1024**power:.{2 if power else 0}f} {_UNITS[power]}"
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as 1 error or 1,200 errors."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: list[str], comma: str = ", ") -> str:
+    """Such as pc, android and ios."""
+    return " and ".join(filter(None, [comma.join(words[:-1]), *words[-1:]]))
+
+
 def kept_text(shares: dict[str, float]) -> str:
     """What each layer keeps of its paint, the least first."""
     return "kept: " + ", ".join(

@@ -18,8 +18,7 @@ def source(tmp_path):
 
 def test_a_cook_ends_with_a_table(source, tmp_path):
     run = cli("cook", source, "-o", tmp_path, "--timings")
-    assert run.out.count("resident") == run.out.count("working set") == run.out.count("payloads") == 4
-    assert all(words in run.out for words in ("android: ", " KiB", "low ", "32,768", "0.000 m"))
+    assert all(words in run.out for words in ("working set", "h.android.terrain", " KiB", "android low"))
     assert "geometry jobs" in run.err
 
 

@@ -231,6 +231,6 @@ def test_more_padding_changes_no_map(tmp_path, monkeypatch, far_field):
     assert np.array_equal(*pictures)
     assert pictures[0][-5:, -10:].max() == 0 < pictures[0][-5:, -30:-25].min()  # the hole in the corner
     page = Page(paths[1])
-    assert {one["viewbox"] for one in page.having("tips")} == {f"0 0 {88 / 14:g} {39 / 14:g}"}
+    assert {one["viewbox"] for one in page.having("components")} == {f"0 0 {88 / 14:g} {39 / 14:g}"}
     assert {"89 × 40", "Rings", "gles2, ring 1", "Working set", "GPU objects in it"} <= set(page.words)
     assert "payloads" in page.source

@@ -102,3 +102,15 @@ def test_verify_gives_places_and_no_pixel_that_a_package_does_not_know(tmp_path)
     assert only_place(cli("verify", path, "--json"), "package-damaged") == expected
     with cooker.open_package(ROOT / "tests/fixtures/v1/level.pc.terrain") as old:
         assert old.locator.component(0, 0).pixel is None
+
+
+@pytest.mark.parametrize(("fit", "metres"), [("pad", [48, 20]), ("resample", [48, 20]), ("crop", None)])
+def test_a_spike_has_a_place_unless_it_is_cropped_away(tmp_path, fit, metres):
+    heights = hills(60, 40, relief=100)
+    heights[20, 11] = 60000
+    settings = "heightmap.flip_x=true", f"heightmap.fit={fit}", f"layout.components={FITS[fit]}"
+    project = write_project(tmp_path, layout_text(8, 2), height=heights)
+    run = cli("validate", project, "-p", "pc", "--json", *sets(settings))
+    [spike] = (one for one in run.json["findings"] if one["code"] == "spikes")
+    expected = [([11, 20], metres)] if metres else []
+    assert [(place["pixel"], place["metres"]) for place in spike["places"]] == expected

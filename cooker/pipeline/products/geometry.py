@@ -36,7 +36,7 @@ class Meshes(Product):
             lod = device.first_lod
             holes, places = closing_holes(self.terrain, lod)
             if holes:
-                message = f'{holes} on {platform}\'s device "{device.name}", whose finest LOD is {lod}.'
+                message = f'On {platform}, the finest LOD of device "{device.name}" is {lod}. {holes} there.'
                 fix = f"Lower the bias, or {widen_text(self.grid, lod)}."
                 finding = warning("hole-closed-device", message, fix, self.plan.project.heightmap.holes)
                 yield replace(finding.at(*places), platform=platform)

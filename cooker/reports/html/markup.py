@@ -1,6 +1,6 @@
 """HTML in which every plain string stays text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from cooker.reports.text import printable
@@ -39,17 +39,24 @@ def _render(content: Content) -> str:
     return _text(content) if isinstance(content, str) else "".join(map(_render, content))
 
 
-def table(head: Iterable[Content], rows: Iterable[Iterable[Content]]) -> Html:
-    """The first cell of each row is its heading."""
+def table(head: Sequence[str], rows: Iterable[Iterable[Content]], column_pixels: int = 180) -> Html:
+    """The first cell of each row is its heading.
+
+    Where each column cannot have `column_pixels`, the rows become cards, whose cells name their columns.
+    """
     body = (
         tag(
             "tr",
-            (tag("td", cell) if place else tag("th", cell, scope="row") for place, cell in enumerate(row)),
+            (
+                tag("td", cell, data_label=head[place]) if place else tag("th", cell, scope="row")
+                for place, cell in enumerate(row)
+            ),
         )
         for row in rows
     )
     heading = tag("thead", tag("tr", (tag("th", cell, scope="col") for cell in head)))
-    return tag("div.scroll", tag("table", heading, tag("tbody", body)))
+    needed = f"--needs:{len(head) * column_pixels}px"
+    return tag("div.table", tag("table", heading, tag("tbody", body)), style=needed)
 
 
 def block(title: str, lead: str, *content: Content) -> Html:

@@ -3,19 +3,24 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from importlib.resources import files
 
 import numpy as np
 
 from cooker import __version__
+from cooker.findings import Finding
 from cooker.package.format import format_name
 from cooker.package.kinds import Kind
 from cooker.package.reader import Package
 from cooker.reports.html import tables
-from cooker.reports.html.maps import heat_maps, height_bands, shaded_map
+from cooker.reports.html.heat import heat_maps
+from cooker.reports.html.maps import height_bands, shaded_map
 from cooker.reports.html.markup import Content, Html, block, tag
 from cooker.reports.html.pictures import data_address, layer_swatches, thumbnail
 from cooker.reports.html.relief import draw_relief
+from cooker.reports.html.verdict import PathShortener, run_verdict
+from cooker.reports.runs import TerrainRun
 from cooker.reports.summary import Report, summarize
 from cooker.reports.text import size_text
 
@@ -25,23 +30,54 @@ _ATLAS_SIDE = 512
 _ATLAS_KINDS = [kind for kind in Kind if kind.traits.index in ("page", "palette")]
 
 
-def report_page(packages: Sequence[Package]) -> str:
+@dataclass(frozen=True)
+class _Column:
+    package: Package
+    refused: bool = False
+
+
+def report_page(packages: Sequence[Package], verdict: Html | None = None) -> str:
     """The page for any number of terrains, each with its platforms side by side. It is all ASCII."""
-    terrains = _by_terrain(packages)
-    names = [found[0].manifest.name for found in terrains]
+    terrains = [[_Column(one) for one in found] for found in _by_terrain(packages)]
+    return _page(terrains, verdict, "terrain report", of_a_run=False)
+
+
+def run_page(
+    runs: Sequence[TerrainRun],
+    packages: Mapping[str, Package],
+    findings: Sequence[Finding],
+    shorten: PathShortener,
+) -> str:
+    """The page of a cook, failures first. `packages` are by their reports' paths, refused ones too."""
+    terrains = [
+        [
+            _Column(packages[one.report.path], refused=not one.written)
+            for one in sorted(run.platforms, key=lambda one: one.written)
+            if one.report is not None and one.report.path in packages
+        ]
+        for run in sorted(runs, key=lambda run: not run.failed)
+    ]
+    title = "cook failed" if any(one.severity == "error" for one in findings) else "cook succeeded"
+    return _page(list(filter(None, terrains)), run_verdict(runs, findings, shorten), title, of_a_run=True)
+
+
+def _page(terrains: list[list[_Column]], verdict: Html | None, title: str, *, of_a_run: bool) -> str:
+    names = [found[0].package.manifest.name for found in terrains]
     links = (tag("a", name, href=f"#terrain-{number}") for number, name in enumerate(names))
-    articles, rules = zip(*(_terrain(number, found) for number, found in enumerate(terrains)), strict=True)
+    parts = [_terrain(number, found, of_a_run=of_a_run) for number, found in enumerate(terrains)]
+    articles, rules = [article for article, _ in parts], [rule for _, rule in parts]
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        tag("title", f"{', '.join(dict.fromkeys(names))}: terrain report"),
+        tag("title", f"{', '.join(dict.fromkeys(names)) or 'cooker'}: {title}"),
         tag("link", rel="icon", href="data:,"),
         tag("style", Html(files(__package__).joinpath("page.css").read_text(encoding="utf-8")), rules),
     )
     body = tag(
         "body",
+        verdict,
         tag("nav", links) if len(names) > 1 else None,
         articles,
         tag("footer", f"cooker {__version__}"),
@@ -61,19 +97,21 @@ def _by_terrain(packages: Sequence[Package]) -> list[list[Package]]:
     return list(terrains.values())
 
 
-def _labelled(packages: list[Package]) -> dict[str, Package]:
-    totals, seen = Counter(package.manifest.platform for package in packages), Counter[str]()
+def _labelled(columns: list[_Column]) -> dict[str, _Column]:
+    totals, seen = Counter(column.package.manifest.platform for column in columns), Counter[str]()
     labelled = {}
-    for package in packages:
-        platform = package.manifest.platform
+    for column in columns:
+        platform = column.package.manifest.platform
         seen[platform] += 1
-        labelled[f"{platform} ({seen[platform]})" if totals[platform] > 1 else platform] = package
+        label = f"{platform} ({seen[platform]})" if totals[platform] > 1 else platform
+        labelled[f"{label} (refused)" if column.refused else label] = column
     return labelled
 
 
-def _terrain(number: int, found: list[Package]) -> tuple[Html, Html]:
+def _terrain(number: int, found: list[_Column], *, of_a_run: bool) -> tuple[Html, Html]:
     """Its part of the page, and the CSS rule that holds its shading once for all its heat maps."""
-    packages = _labelled(found)
+    columns = _labelled(found)
+    packages = {label: column.package for label, column in columns.items()}
     reports = {label: summarize(package) for label, package in packages.items()}
     richest = max(packages, key=lambda label: (len(packages[label].layer_names), -packages[label].lods.start))
     package, report = packages[richest], reports[richest]
@@ -95,8 +133,8 @@ def _terrain(number: int, found: list[Package]) -> tuple[Html, Html]:
                 _layers(package, report) or height_bands(report, relief.height_shares),
             ),
         ),
+        tables.budgets(reports, of_a_run=of_a_run),
         tables.platforms(reports),
-        tables.budgets(packages),
         tables.memory(reports),
         heat_maps(packages, f"relief-{number}"),
         tables.lods(reports),

@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from cooker.package.kinds import Kind, kind_name
-from cooker.package.reader import Package
-from cooker.reports.budgets import FIGURES, BudgetRow, budget_rows
+from cooker.reports.budgets import FIGURES, BudgetRow
 from cooker.reports.html.maps import distance_text
 from cooker.reports.html.markup import Content, Html, block, table, tag
 from cooker.reports.summary import DeviceReport, LodReport, Report
-from cooker.reports.text import kept_text, size_text
+from cooker.reports.text import counted, kept_text, size_text
 
 Reports = Mapping[str, Report]  # by the column's label
 
@@ -26,7 +25,7 @@ def platforms(reports: Reports) -> Html:
         ]
 
     def gap(device: DeviceReport) -> str:
-        return _NOTHING if device.collision_gap_metres is None else f"{device.collision_gap_metres:.2f} m"
+        return _NOTHING if device.collision_gap_metres is None else f"{device.collision_gap_metres:.3f} m"
 
     figures: dict[str, Callable[[Report], Content]] = {
         "Size on disk": lambda report: tag("strong", size_text(report.package_bytes)),
@@ -43,7 +42,7 @@ def platforms(reports: Reports) -> Html:
         "Resident memory": per_device(lambda device: size_text(device.resident_bytes)),
         "Peak memory": lambda report: size_text(max(one.peak_bytes for one in report.devices.values())),
         "Finest LOD": per_device(lambda device: str(device.finest_lod)),
-        "Height error": per_device(lambda device: f"{device.max_error_metres:.2f} m"),
+        "Worst height error": per_device(lambda device: f"{device.max_error_metres:.3f} m"),
         "Collision's LOD": per_device(
             lambda device: _NOTHING if device.collision_lod is None else str(device.collision_lod)
         ),
@@ -52,7 +51,7 @@ def platforms(reports: Reports) -> Html:
         "Far field from": lambda report: (
             distance_text(far) if (far := report.far_distance_metres) else _NOTHING
         ),
-        "File": lambda report: tag("code", Path(report.path).name, title=report.path),
+        "File": lambda report: tag("code", Path(report.path).name),
     }
     cells = {name: [figure(report) for report in reports.values()] for name, figure in figures.items()}
     rows = ([name, *row] for name, row in cells.items() if row.count(_NOTHING) < len(row))
@@ -82,7 +81,7 @@ def _lens(report: Report) -> Content:
 def _material(report: Report) -> Content:
     if (material := report.material) is None:
         return _NOTHING
-    remarks = [f"{len(material.layers)} layers, up to {material.most_layers_in_a_component} together"]
+    remarks = [f"{len(material.layers)} layers, up to {material.most_layers_in_a_component} in a component"]
     if material.paint_changed:
         remarks.append(f"reducing them changed {material.paint_changed:.2%} of the paint")
     if material.layers_kept:
@@ -101,33 +100,47 @@ def _material(report: Report) -> Content:
     return [material.mode, *(tag("div.remark", remark) for remark in remarks)]
 
 
-def budgets(packages: Mapping[str, Package]) -> Html:
-    rows = {label: list(budget_rows(package, package.package_bytes)) for label, package in packages.items()}
-    figures = list(dict.fromkeys(row.figure for found in rows.values() for row in found))
-    if not figures:
-        return block(
-            "Budgets", "None is set. Give a platform a budget in the project to have every cook checked."
+def budgets(reports: Reports, *, of_a_run: bool) -> Html:
+    """Packages alone cannot tell how the last cook went, since one that fails writes none."""
+    rows = [row for report in reports.values() for row in report.limits]
+    over = sum(row.over for row in rows)
+    if not rows:
+        lead = (
+            "These were cooked with no budget. Give a platform one in the project to have every cook checked."
+        )
+    elif over:
+        lead = f"Over the limit: {over:,} of {counted(len(rows), 'figure')}."
+        lead += " A budget fails the cook; advice only warns."
+    else:
+        lead = "The packages shown here are within the limits that they were cooked under."
+    if not of_a_run:
+        lead += (
+            " This page knows only these files: a platform whose last cook failed is missing, or is shown "
+            "as it was before. The page of cooker cook --html tells how a cook went."
         )
 
-    def cell(figure: str, found: list[BudgetRow]) -> Content:
-        return [_meter(row) for row in found if row.figure == figure] or _NOTHING
+    def cell(figure: str, report: Report) -> Content:
+        return [meter(row) for row in report.limits if row.figure == figure] or _NOTHING
 
-    over = [row for found in rows.values() for row in found if row.over]
-    verdict = f"{len(over)} over the limit." if over else "Everything fits."
-    body = ([FIGURES[figure].title, *(cell(figure, found) for found in rows.values())] for figure in figures)
-    return block(
-        "Budgets",
-        f"{verdict} Going over a budget fails the cook; advice only warns.",
-        table(["", *rows], body),
-    )
+    body = [
+        [figure.title, *(cell(name, report) for report in reports.values())]
+        for name, figure in FIGURES.items()
+        if any(row.figure == name for row in rows)
+    ]
+    return block("Budgets", lead, table(["", *reports], body) if body else None)
 
 
-def _meter(row: BudgetRow) -> Html:
+def meter(row: BudgetRow) -> Html:
     state = "fits" if not row.over else "advised" if row.advisory else "over"
     share = min(1.0, row.value / row.limit) if row.limit > 0 else float(row.over)
     limit = f" {'exceeds' if row.over else 'of'} {row.limit_text}{' advised' * row.advisory}"
-    words = tag("div", tag("small", row.device), row.value_text, tag("span.limit", limit))
-    return tag(f"div.meter.{state}", words, tag("div.track", tag("i", style=f"width:{share:.1%}")))
+    words = [tag("small", row.device), tag("span", row.value_text), " ", tag("span.limit", limit)]
+    if row.over:
+        percent = f" ({row.value / row.limit - 1:,.1%})" if row.limit > 0 else ""
+        words += [" ", tag("span.excess", f"by {FIGURES[row.figure].text(row.value - row.limit)}{percent}")]
+    return tag(
+        f"div.meter.{state}", tag("div", words), tag("div.track", tag("i", style=f"width:{share:.1%}"))
+    )
 
 
 def memory(reports: Reports) -> Html:
@@ -161,8 +174,8 @@ def memory(reports: Reports) -> Html:
         for kind in every
     ]
     rows.append(["total", *(size_text(sum(kinds.values())) for kinds in bars.values())])
-    head: list[Content] = ["", *([label, tag("div.remark", name)] for label, name in bars)]
-    details = tag("details", tag("summary", "Every kind of chunk"), table(head, rows))
+    head = ["", *(f"{label}, {name}" for label, name in bars)]
+    details = tag("details", tag("summary", "Every kind of chunk"), table(head, rows, 96))
     lead = (
         "The file, and the payloads that are resident on each device that loads the whole level, which needs "
         "no groups. Height textures include their normals."
@@ -185,10 +198,24 @@ def lods(reports: Reports) -> Html:
     for one in sorted(users, key=lambda one: one.lod):
         quads = f"{one.section_quads}×{one.section_quads}"
         reach = "the horizon" if one.lod == last else distance_text(one.morph_end_metres)
-        figures = quads, f"{one.triangles:,}", f"{one.max_error_metres:.2f} m", reach
-        rows.append([f"LOD {one.lod}", *figures, tag("div.remark", ", ".join(users[one]))])
-    head = ["", "Quads a section", "Triangles", "Height error", "Drawn up to", "The finest for"]
-    return block("Levels of detail", "Triangles are those of the whole ground at one LOD.", table(head, rows))
+        place = tag("div.remark", one.worst_place.in_component) if one.worst_place else None
+        errors = f"{one.typical_error_metres:.3f} m", [f"{one.max_error_metres:.3f} m", place]
+        finest_for = tag("div.remark", ", ".join(users[one]) or _NOTHING)
+        rows.append([f"LOD {one.lod}", quads, f"{one.triangles:,}", *errors, reach, finest_for])
+    head = [
+        "",
+        "Quads a section",
+        "Triangles",
+        "Typical error",
+        "Worst error",
+        "Drawn up to",
+        "The finest for",
+    ]
+    lead = (
+        "Triangles are those of the whole ground at one LOD. "
+        "In half of the sections, no height is off by more than the typical error."
+    )
+    return block("Levels of detail", lead, table(head, rows, 135))
 
 
 def rings(reports: Reports) -> Html | None:
@@ -206,4 +233,6 @@ def rings(reports: Reports) -> Html | None:
     if not rows:
         return None
     lead = "Each ring holds the ground again in larger, coarser groups, and a far group is one draw call."
-    return block("Rings", lead, table(["", "Drawn from", "Groups", "Components in each", "Finest LOD"], rows))
+    return block(
+        "Rings", lead, table(["", "Drawn from", "Groups", "Components in each", "Finest LOD"], rows, 135)
+    )

@@ -1,8 +1,10 @@
 """Warnings about broken data, which name the place in the file."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from cooker.findings import Finding, warning
+from cooker.findings import Finding, Place, warning
 from cooker.sources.heights import defects
 from cooker.sources.heights.heightmap import Heightmap
 from cooker.sources.raster import Samples
@@ -10,8 +12,12 @@ from cooker.sources.raster import Samples
 _MOST_NAMED = 4  # of the dead lines
 _X, _Z = 0, 1
 
+Locate = Callable[[int, int], Place | None]  # a sample's x and z in `Heightmap.values`
 
-def defect_warnings(heightmap: Heightmap, probes: Samples, least_values: float, path: Path) -> list[Finding]:
+
+def defect_warnings(
+    heightmap: Heightmap, probes: Samples, least_values: float, path: Path, locate: Locate | None
+) -> list[Finding]:
     """`probes` are as for `usual_step`. No step of under `least_values` is a defect."""
     usual = defects.usual_step(probes)
     least = max(defects.least_jump(usual, heightmap.high - heightmap.low), int(least_values))
@@ -22,10 +28,10 @@ def defect_warnings(heightmap: Heightmap, probes: Samples, least_values: float, 
             "ground that passes one end of their range carries on from the other."
         )
         fix = "Export it again with a range that holds every height, or as floats."
-        return [warning("wrapped-heights", message, fix, path)]
+        return [_placed(warning("wrapped-heights", message, fix, path), locate, *wrap)]
     findings = (
         _dead_lines(heightmap, least, path),
-        _spikes(heightmap, defects.find_spikes(heightmap.values, jumps, least), path),
+        _spikes(heightmap, defects.find_spikes(heightmap.values, jumps, least), path, locate),
     )
     return [finding for finding in findings if finding]
 
@@ -48,7 +54,9 @@ def _dead_lines(heightmap: Heightmap, least: int, path: Path) -> Finding | None:
     return warning("dead-lines", message, fix, path, key="heightmap.nodata")
 
 
-def _spikes(heightmap: Heightmap, spikes: defects.Spikes | None, path: Path) -> Finding | None:
+def _spikes(
+    heightmap: Heightmap, spikes: defects.Spikes | None, path: Path, locate: Locate | None
+) -> Finding | None:
     if spikes is None:
         return None
     which = "a spike or pit" if spikes.count == 1 else f"{spikes.count:,} samples in spikes or pits"
@@ -58,7 +66,13 @@ def _spikes(heightmap: Heightmap, spikes: defects.Spikes | None, path: Path) -> 
         "the ground around it."
     )
     fix = "If its value marks missing data, set nodata to it. Otherwise repair the file."
-    return warning("spikes", message, fix, path, key="heightmap.nodata")
+    return _placed(warning("spikes", message, fix, path, key="heightmap.nodata"), locate, spikes.x, spikes.z)
+
+
+def _placed(finding: Finding, locate: Locate | None, x: int, z: int) -> Finding:
+    if locate is None or (place := locate(x, z)) is None:
+        return finding
+    return replace(finding, message=f"{finding.message} That is {place.in_component}.").at(place)
 
 
 def _place(heightmap: Heightmap, x: int, z: int) -> str:

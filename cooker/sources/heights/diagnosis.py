@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from cooker.findings import Finding, warning
-from cooker.sources.heights.defect_warnings import defect_warnings
+from cooker.sources.heights.defect_warnings import Locate, defect_warnings
 from cooker.sources.heights.heightmap import Heightmap
 from cooker.sources.heights.scaling import TOP
 from cooker.sources.raster import Samples
@@ -17,7 +17,9 @@ _CLIPPED = 0.0005  # of the area
 _SLOPE_CELLS = 4  # over one cell, every step of 8-bit data would count as a cliff
 
 
-def diagnose(heightmap: Heightmap, cell_size: tuple[float, float], path: Path) -> list[Finding]:
+def diagnose(
+    heightmap: Heightmap, cell_size: tuple[float, float], path: Path, locate: Locate | None = None
+) -> list[Finding]:
     """All but defects are judged from a grid of probes, so that their time does not grow with the map."""
     if heightmap.low == heightmap.high:
         metres = heightmap.height_offset + heightmap.height_scale * heightmap.low
@@ -41,7 +43,7 @@ def diagnose(heightmap: Heightmap, cell_size: tuple[float, float], path: Path) -
     )
     # Neither a few terraces nor a slope under 45° is a defect.
     least_defect = max(3 * (terrace or 1), min(cell_size) / heightmap.height_scale)
-    return [*filter(None, findings), *defect_warnings(heightmap, probes, least_defect, path)]
+    return [*filter(None, findings), *defect_warnings(heightmap, probes, least_defect, path, locate)]
 
 
 def _probes(values: Samples, reach: int) -> Samples:
