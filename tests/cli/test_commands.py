@@ -114,7 +114,7 @@ def test_output_survives_a_code_page(source, tmp_path, encoding):
     environment = {**os.environ, "PYTHONIOENCODING": encoding}
     arguments = command("cook", source, "-o", tmp_path, "--set", "name=山")
     run = subprocess.run(arguments, capture_output=True, env=environment)
-    assert (run.returncode, run.stdout.count(b"resident")) == (0, 4)
+    assert (run.returncode, run.stdout.count(b".terrain")) == (0, 4)
 
 
 def test_output_survives_a_closed_pipe(source, tmp_path):

@@ -21,7 +21,8 @@ _NOTHING = "–"
 def platforms(reports: Reports) -> Html:
     def per_device(text: Callable[[DeviceReport], str]) -> Callable[[Report], Content]:
         return lambda report: [
-            tag("div", tag("small", name), text(one)) for name, one in report.devices.items()
+            tag("div.device", tag("small", name), tag("span", text(one)))
+            for name, one in report.devices.items()
         ]
 
     def gap(device: DeviceReport) -> str:
@@ -198,8 +199,7 @@ def lods(reports: Reports) -> Html:
     for one in sorted(users, key=lambda one: one.lod):
         quads = f"{one.section_quads}×{one.section_quads}"
         reach = "the horizon" if one.lod == last else distance_text(one.morph_end_metres)
-        place = tag("div.remark", one.worst_place.in_component) if one.worst_place else None
-        errors = f"{one.typical_error_metres:.3f} m", [f"{one.max_error_metres:.3f} m", place]
+        errors = f"{one.typical_error_metres:.3f} m", f"{one.max_error_metres:.3f} m"
         finest_for = tag("div.remark", ", ".join(users[one]) or _NOTHING)
         rows.append([f"LOD {one.lod}", quads, f"{one.triangles:,}", *errors, reach, finest_for])
     head = [
@@ -215,7 +215,9 @@ def lods(reports: Reports) -> Html:
         "Triangles are those of the whole ground at one LOD. "
         "In half of the sections, no height is off by more than the typical error."
     )
-    return block("Levels of detail", lead, table(head, rows, 135))
+    worst = sorted({(one.lod, one.worst_place.in_component) for one in users if one.worst_place})
+    places = tag("div.places", (tag("div.remark", f"LOD {lod} is worst {where}.") for lod, where in worst))
+    return block("Levels of detail", lead, table(head, rows, 135), places)
 
 
 def rings(reports: Reports) -> Html | None:
