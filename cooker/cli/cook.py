@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cooker.cli.options import ANY_PATH, count_line, force_option, html_option, input_names, terrain_options, with_bias
+from cooker.cli.options import (
+    ANY_PATH,
+    count_line,
+    force_option,
+    html_option,
+    input_names,
+    terrain_options,
+    with_bias,
+)
 from cooker.cli.output import findings_document, print_findings, print_for_ci, print_json, say, tell
 from cooker.reports.text import columns, printable
 
@@ -134,7 +142,7 @@ def _print(outcome: "Outcome", rendering: str, timings: bool) -> None:
             document["timings"] = {"stages": dict(stats.stage_seconds), "jobs": dict(stats.job_seconds)}
         print_json(document)
     elif rendering == "text" and outcome.checked:
-        say(*run_lines(outcome.terrains()))
+        say(*run_lines(outcome.runs()))
     if timings:
         rows = [[name, f"{seconds:.3f} s"] for name, seconds in stats.stage_seconds.items()]
         rows += [

@@ -22,7 +22,7 @@ def cook_with_page(
 
     def write(outcome: Outcome, packages: dict[str, Package]) -> None:
         shorten = PathShortener([*sources, output], outcome.findings)
-        html = run_page(outcome.terrains(), packages, outcome.findings, shorten)
+        html = run_page(outcome.runs(), packages, outcome.findings, shorten)
         write_output(page, html.encode(), "report", Protection(force, [*sources, *outcome.files]))
         tell(f"Wrote {page}.")
 

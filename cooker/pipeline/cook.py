@@ -39,7 +39,6 @@ class Outcome:
     files: list[Path] = field(default_factory=list)  # all that decide the outcome
     stats: RunStats = field(default_factory=RunStats)
     refused: list[Report] = field(default_factory=list)  # of packages over a limit, which were not written
-    paths: dict[str, dict[str, Path]] = field(default_factory=dict)  # of packages, by source and platform
     terrains: list[PlannedTerrain] = field(default_factory=list)
     pruned: list[Path] = field(default_factory=list)  # the packages that were deleted
 
@@ -47,20 +46,21 @@ class Outcome:
     def ok(self) -> bool:
         return all(finding.severity != "error" for finding in self.findings)
 
-    def terrains(self) -> "list[TerrainRun]":
+    def runs(self) -> "list[TerrainRun]":
         """What became of each source on each of its platforms."""
         from cooker.reports.runs import PlatformRun, TerrainRun
 
         written = {Path(report.path) for report in self.packages}
         reports = {Path(report.path): report for report in (*self.refused, *self.packages)}
 
-        def run(source: str, platform: str) -> PlatformRun:
-            path = self.paths[source].get(platform)
+        def run(platform: str, path: Path | None) -> PlatformRun:
             return PlatformRun(platform, path, reports.get(path) if path else None, path in written)
 
         return [
-            TerrainRun(source, [run(source, platform) for platform in platforms])
-            for source, platforms in self.checked.items()
+            TerrainRun(
+                str(one.result.source), [run(name, one.paths.get(name)) for name in one.result.platforms]
+            )
+            for one in self.terrains
         ]
 
 
@@ -272,7 +272,6 @@ def _reported(planned: PlannedTerrain, outcome: Outcome, options: RunOptions) ->
     outcome.checked[str(planned.result.source)] = planned.result.platforms
     outcome.files += planned.result.files
     outcome.refused += planned.refused
-    outcome.paths[str(planned.result.source)] = planned.paths
 
 
 @contextmanager
