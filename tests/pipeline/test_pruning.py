@@ -10,6 +10,8 @@ import pytest
 
 from tests.support import cli, hills, layout_text, write_project
 
+pytestmark = pytest.mark.slow
+
 LEVEL = 'targets = ["pc"]\n' + layout_text(7, 1)
 LEDGER = ".packages.cooker"
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need privileges")

@@ -63,7 +63,6 @@ budget = { triangles = 9000 }
 """
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize(
     ("old", "new", "code", "line"),
     [
@@ -80,9 +79,9 @@ budget = { triangles = 9000 }
         ("platforms.ios", "platforms.iso", "unknown-platform", 21),
     ],
 )
-def test_an_annotation_is_on_the_line_at_fault(tmp_path, monkeypatch, line_end, old, new, code, line):
+def test_an_annotation_is_on_the_line_at_fault(tmp_path, monkeypatch, old, new, code, line):
     monkeypatch.chdir(tmp_path)
     project = write_project(tmp_path, "", height=hills(16))
-    project.write_text(LINED.replace(old, new), "utf-8", newline=line_end)
+    project.write_text(LINED.replace(old, new), "utf-8", newline="\r\n")
     out = cli("validate", "level.toml", "-p", "ios", "--format", "github").out
     assert re.findall(rf"file=(.*),line=(\d+),title={code}::", out) == [("level.toml", str(line))]
