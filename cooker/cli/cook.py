@@ -1,9 +1,6 @@
 """`cooker cook`."""
 
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,12 +16,19 @@ from cooker.cli.options import (
     terrain_options,
     with_bias,
 )
-from cooker.cli.output import findings_document, print_findings, print_for_ci, print_json, say, tell
-from cooker.reports.text import columns, printable
+from cooker.cli.output import (
+    findings_document,
+    print_findings,
+    print_for_ci,
+    print_json,
+    progress_bar,
+    say,
+    tell,
+)
+from cooker.reports.text import columns
 
 if TYPE_CHECKING:
     from cooker.pipeline.cook import Outcome
-    from cooker.pipeline.running.runner import Progress
     from cooker.pipeline.running.session import Session
 
 
@@ -67,7 +71,7 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
     settings = with_bias(given["settings"], given["mobile_lod_bias"])
 
     def run(session: "Session | None", refused_output: Path | None = None) -> "Outcome":
-        with _progress_bar() as progress:
+        with progress_bar() as progress:
             return cook(
                 sources,
                 platforms,
@@ -105,26 +109,6 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
         watch(list(sources), platforms, settings, once, lambda: tell("Watching for changes; Ctrl-C stops."))
     elif not once().ok:
         click.get_current_context().exit(1)
-
-
-@contextmanager
-def _progress_bar() -> "Iterator[Progress | None]":
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    parts = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-    )
-    with progress.Progress(*parts, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Planning")
-        yield lambda doing, done, total: bar.update(
-            task, description=printable(doing), completed=done, total=total
-        )
 
 
 def _print(outcome: "Outcome", rendering: str, timings: bool) -> None:

@@ -18,7 +18,7 @@ from cooker.findings import CookError, Finding, error
 
 # In the order of the help.
 _COMMANDS = (
-    *("cook", "validate", "init", "import", "sizes", "platforms"),
+    *("cook", "validate", "tune", "init", "import", "sizes", "platforms"),
     *("report", "stat", "verify", "diff", "export", "view", "runtime", "cache"),
 )
 # What ends a command with findings, and not with a traceback.

@@ -52,6 +52,25 @@ set_option = click.option(
     help="Override a project key, such as heightmap.fit=crop.",
 )
 
+platforms_option = click.option(
+    "-p",
+    "--platform",
+    "platforms",
+    multiple=True,
+    metavar="PLATFORM",
+    help="A built-in name or a profile's .toml file; may repeat. "
+    "Default: the project's targets, or all four.",
+)
+
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    "threads",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Workers. Default: one a core.",
+)
+
 force_option = click.option(
     "--force", is_flag=True, help="Also replace files that the cooker did not write, or that were edited."
 )
@@ -77,15 +96,7 @@ def terrain_options(command: Command) -> Command:
     """What `cook` and `validate` both take."""
     options = (
         click.argument("sources", nargs=-1, required=True, type=ANY_PATH, metavar="SOURCE..."),
-        click.option(
-            "-p",
-            "--platform",
-            "platforms",
-            multiple=True,
-            metavar="PLATFORM",
-            help="A built-in name or a profile's .toml file; may repeat. "
-            "Default: the project's targets, or all four.",
-        ),
+        platforms_option,
         click.option(
             "--mobile-lod-bias", type=click.IntRange(0, 255), metavar="N", help="Top LODs to drop on mobile."
         ),
@@ -101,14 +112,7 @@ def terrain_options(command: Command) -> Command:
             help="What goes to stdout.",
         ),
         json_option,
-        click.option(
-            "-j",
-            "--jobs",
-            "threads",
-            type=click.IntRange(1, 1024),
-            metavar="N",
-            help="Workers. Default: one a core.",
-        ),
+        jobs_option,
     )
     for option in reversed(options):
         command = option(command)

@@ -2,14 +2,19 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Sequence
-from typing import Any
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cooker.findings import Finding
 from cooker.reports.shared_findings import said_once, without_repeated_fixes
 from cooker.reports.text import printable
+
+if TYPE_CHECKING:
+    from cooker.pipeline.running.runner import Progress
 
 _COLORS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
@@ -65,3 +70,23 @@ def print_for_ci(findings: Sequence[Finding], checked: dict[str, list[str]], ren
             click.echo(junit_xml(findings, checked))
         elif lines := github_lines(findings):
             say(*lines)
+
+
+@contextmanager
+def progress_bar() -> "Iterator[Progress | None]":
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    parts = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+    )
+    with progress.Progress(*parts, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Planning")
+        yield lambda doing, done, total: bar.update(
+            task, description=printable(doing), completed=done, total=total
+        )

@@ -1,6 +1,6 @@
 """Packing arrays into compressed chunks, a batch of components at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +45,11 @@ class Level:
 def coarseness(records: Array) -> Array:
     """Chunks lie in the file by falling coarseness: the tables, then coarse to fine."""
     return np.where(records["format"] == Format.RECORDS, 256, records["first_lod"].astype(np.int32))
+
+
+def join_records(batches: Iterable[Array]) -> Array:
+    """As bytes, since NumPy would compare the fields of every batch."""
+    return np.frombuffer(bytearray().join(records.tobytes() for records in batches), RECORD)
 
 
 class Packer:
@@ -119,7 +124,7 @@ class Packer:
     def finish(self) -> Chunks:
         batches = [batch for batch in self._batches if len(batch[0])]
         batches.sort(key=lambda batch: -int(coarseness(batch[0][:1])[0]))
-        records = np.concatenate([np.zeros(0, RECORD), *(records for records, _ in batches)])
+        records = join_records(records for records, _ in batches)
         records["offset"] = np.cumsum(records["stored_bytes"], dtype=np.uint64) - records["stored_bytes"]
         return Chunks(records, b"".join([chunk for _, stored in batches for chunk in stored]))
 

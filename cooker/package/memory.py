@@ -3,9 +3,7 @@
 import numpy as np
 
 from cooker.package.contents import Contents, Device
-from cooker.package.format import BLOCKS, Format
-from cooker.package.kinds import Kind, kind_name
-from cooker.package.levels import FinestLevels
+from cooker.package.kinds import kind_name
 from cooker.terrain.arrays import Array
 
 
@@ -21,19 +19,3 @@ def resident_by_kind(contents: Contents, device: Device) -> dict[str, int]:
 
 def resident_bytes(contents: Contents, device: Device) -> int:
     return sum(resident_by_kind(contents, device).values())
-
-
-def bytes_left_by(contents: Contents, stored: FinestLevels) -> Array:
-    """For each record, the decoded bytes that a cook with a greater bias would still have written."""
-    records = contents.records
-    left = records["decoded_bytes"] * contents.within_levels(stored).astype(np.int64)
-    for kind in Kind:
-        finest = stored.of(kind)
-        shortened = (records["kind"] == kind) & (records["first_lod"] < finest) & (left > 0)
-        for width in np.unique(records["width"][shortened]):  # the units of one ring have one shape
-            alike = shortened & (records["width"] == width)
-            record = records[alike][0]
-            block = BLOCKS[Format(int(record["format"]))]
-            for level in range(int(record["first_lod"]), finest):
-                left[alike] -= block.image_bytes(*contents.level_size(record, level))
-    return np.asarray(left)

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from cooker.package.chunks import Chunks, Packer, coarseness
+from cooker.package.chunks import Chunks, Packer, coarseness, join_records
 from cooker.package.contents import Contents, sort_keys
 from cooker.package.filters import crc32
 from cooker.package.format import HEADER, MAGIC, RECORD, VERSION
@@ -113,6 +113,10 @@ class PackageFiles:
     root: PackageFile
     parts: dict[str, PackageFile]  # by name
 
+    @property
+    def total_bytes(self) -> int:
+        return sum(file.file_bytes for file in (self.root, *self.parts.values()))
+
 
 def one_file(manifest: Manifest, batches: Sequence[Spooled]) -> PackageFiles:
     records, sources = _joined(batches)
@@ -158,8 +162,7 @@ def _joined(batches: Sequence[Spooled]) -> tuple[Array, Array]:
 
 
 def joined_records(batches: Sequence[Spooled]) -> Array:
-    """As bytes, since NumPy would compare the fields of every batch."""
-    return np.frombuffer(bytearray().join(batch.records.tobytes() for batch in batches), RECORD)
+    return join_records(batch.records for batch in batches)
 
 
 def _coarse_to_fine(records: Array) -> Array:

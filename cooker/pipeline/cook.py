@@ -187,7 +187,7 @@ def _run(
                 continue
             if options.session is None:
                 spool = Spool(None if options.validate_only else planned.folder)
-                with closing(spool), _runner(plan, spool, options) as runner:
+                with closing(spool), open_runner(plan, spool, options) as runner:
                     outcome.packages += _cook_terrain(planned, plan, options, runner)
             else:
                 outcome.packages += _cook_what_changed(planned, plan, options, options.session)
@@ -249,7 +249,7 @@ def _cook_what_changed(
         options.stats.hits += last.jobs
         return last.reports
     planned_findings = len(findings)
-    with session.working_on(name) as kept, _runner(plan, kept.results.spool, options, kept) as runner:
+    with session.working_on(name) as kept, open_runner(plan, kept.results.spool, options, kept) as runner:
         reports = _cook_terrain(planned, plan, options, runner, KeptDecodings(plan, versions, kept.decoded))
     if len(reports) == len(plan.targets):
         lasting = [one for one in findings[planned_findings:] if one.code != "cache-miss"]
@@ -286,7 +286,9 @@ def _writing_into(folder: Path, options: RunOptions) -> Iterator[None]:
 
 
 @contextmanager
-def _runner(plan: Plan, spool: Spool, options: RunOptions, kept: KeptWork | None = None) -> Iterator[Runner]:
+def open_runner(
+    plan: Plan, spool: Spool, options: RunOptions, kept: KeptWork | None = None
+) -> Iterator[Runner]:
     keep_freed_memory()
     with ExitStack() as stack:
         executor = options.executor

@@ -32,7 +32,7 @@ class Tables:
 
     def __init__(self, plan: Plan, target: Target, space: Space) -> None:
         self.paint_facts = PaintFacts()
-        self._rows: dict[tuple[Kind, int], Array] = {}
+        self.rows: dict[tuple[Kind, int], Array] = {}  # by kind and LOD
         self.put(Kind.TERRAIN, _terrain_row(plan, target, space))
         self.put(Kind.LODS, _lod_rows(plan, target))
         self.put(Kind.DEVICES, _device_rows(target))
@@ -40,18 +40,18 @@ class Tables:
         self.put(Kind.COMPONENTS, new_rows(Kind.COMPONENTS, plan.layout.components[::-1], slots=NO_LAYER))
 
     def __getitem__(self, kind: Kind) -> Array:
-        return self._rows[kind, 0]
+        return self.rows[kind, 0]
 
     def put(self, kind: Kind, rows: Array, lod: int = 0) -> None:
-        self._rows[kind, lod] = rows
+        self.rows[kind, lod] = rows
 
     def append(self, kind: Kind, rows: Array) -> None:
-        self.put(kind, np.concatenate([self._rows.get((kind, 0), rows[:0]), rows]))
+        self.put(kind, np.concatenate([self.rows.get((kind, 0), rows[:0]), rows]))
 
     def pack(self) -> Chunks:
         packer = Packer()
-        for kind, lod in sorted(self._rows, key=lambda key: (TABLES.index(key[0]), key[1])):
-            packer.add_table(kind, self._rows[kind, lod], lod)
+        for kind, lod in sorted(self.rows, key=lambda key: (TABLES.index(key[0]), key[1])):
+            packer.add_table(kind, self.rows[kind, lod], lod)
         return packer.finish()
 
 

@@ -15,7 +15,7 @@ from cooker.pipeline.assemble import Assembly
 from cooker.pipeline.planning import PlannedTerrain
 from cooker.pipeline.running.receipts import WrittenPackage, package_digest
 from cooker.project.target import Target
-from cooker.reports.advice import BiasRules, check_budgets
+from cooker.reports.budgets import budget_rows, unchecked_notes
 from cooker.reports.summary import Report, summarize
 from cooker.reports.text import size_text
 
@@ -39,7 +39,7 @@ def check_unwritten(planned: PlannedTerrain, assemblies: list[Assembly]) -> None
     """For a validation: add the budgets' findings, save that on a package's size."""
     for assembly in assemblies:
         contents = assembly.contents(str(planned.result.source))
-        _add_findings(planned, assembly.target, _budget_findings(assembly.target, contents, None))
+        _add_findings(planned, assembly.target, _budget_findings(planned, contents, None))
 
 
 def write_packages(
@@ -54,12 +54,15 @@ def write_packages(
     return [attempt.package for attempt in attempts if attempt.package is not None]
 
 
+def package_files(assembly: Assembly, path: Path) -> PackageFiles:
+    if (part_bytes := assembly.target.part_bytes) is None:
+        return one_file(assembly.manifest, assembly.chunks)
+    return in_parts(assembly.contents(str(path)), assembly.chunks, part_bytes, assembly.target.packing)
+
+
 def _write(planned: PlannedTerrain, spool: Spool, assembly: Assembly) -> _Attempt:
-    path, part_bytes = planned.paths[assembly.target.name], assembly.target.part_bytes
-    if part_bytes is None:
-        files = one_file(assembly.manifest, assembly.chunks)
-    else:
-        files = in_parts(assembly.contents(str(path)), assembly.chunks, part_bytes, assembly.target.packing)
+    path = planned.paths[assembly.target.name]
+    files = package_files(assembly, path)
     try:
         with atomic.locked(path):
             try:
@@ -96,7 +99,7 @@ def _replace(planned: PlannedTerrain, target: Target, files: PackageFiles, spool
     path = planned.paths[target.name]
     folder = planned.parts_folder(path)
     with atomic.replacing(path, files.root.pieces(spool)) as draft, open_package(draft) as package:
-        findings = _budget_findings(target, package, package.package_bytes) + _oversize_findings(
+        findings = _budget_findings(planned, package, package.package_bytes) + _oversize_findings(
             target, files
         )
         if any(one.severity == "error" for one in planned.judge(findings)):
@@ -123,9 +126,14 @@ def _oversize_findings(target: Target, files: PackageFiles) -> list[Finding]:
     return [note("part-oversize", message, "Raise part_size, or use smaller components.")]
 
 
-def _budget_findings(target: Target, contents: Contents, package_bytes: int | None) -> list[Finding]:
-    rules = BiasRules(target.bias_key, not target.profile.full_resolution_normals, target.collision_follows)
-    return check_budgets(contents, package_bytes, rules)
+def _budget_findings(planned: PlannedTerrain, contents: Contents, package_bytes: int | None) -> list[Finding]:
+    findings = unchecked_notes(contents.manifest) if package_bytes is None else []
+    if not (over := [row for row in budget_rows(contents, package_bytes) if row.over]):
+        return findings
+    from cooker.pipeline.tuning.savings import budget_findings  # a cook that fits pays nothing for advice
+
+    assert planned.result.plan is not None
+    return [*budget_findings(planned.result.plan, contents, package_bytes, over), *findings]
 
 
 def _add_findings(planned: PlannedTerrain, target: Target, findings: list[Finding]) -> None:

@@ -20,6 +20,7 @@ from cooker.project.paint_size import coarse_paint_notes, finest_paint_texels, t
 from cooker.project.profiles import DEFAULT_PLATFORMS, Profile, built_in_platforms, load_profile, overridden
 from cooker.project.rules import rule_faults
 from cooker.project.schema import LightingSettings, Project
+from cooker.project.shading import SourceSides
 from cooker.project.sizing import settle_layout
 from cooker.project.tables import suggestion
 from cooker.project.target import Target, settle_target
@@ -61,6 +62,7 @@ class Plan:
     targets: tuple[Target, ...]
     files: dict[str, tuple[Path, ...]]  # by source: its file or its tiles, and their sidecars
     mask_texels: int  # a section side, that the masks need; 0 if the usual number serves
+    texture_sides: list[SourceSides]  # for each layer
 
     @property
     def ground_sections(self) -> Pair:
@@ -197,6 +199,7 @@ def _plan(result: PlanResult, project: Project, platforms: Sequence[str]) -> Non
             tuple(targets),
             files,
             mask_texels,
+            images.texture_sides,
         )
 
 

@@ -49,7 +49,6 @@ class Target:
     far_distance: float  # 0 with no far field
     rings: tuple[Ring, ...]
     collision_lods: tuple[int, ...]  # finest first
-    collision_follows: bool  # each device's finest LOD
     shading: Shading
     bias_key: str  # the setting that decides this platform's bias
     part_bytes: int | None  # None for a package of one file
@@ -152,7 +151,6 @@ def settle_target(
         far_distance=_far_distance(profile, project, grid, ends, diagonal) if texels.color_texels else 0,
         rings=(component_ring(layout, finest(DeviceSettings()), texels),),
         collision_lods=tuple(collision_lods),
-        collision_follows=pinned is None,
         shading=settle_shading(profile, project, layers, texture_sides),
         bias_key="mobile_lod_bias" if follows_project else f"platforms.{profile.name}.lod_bias",
         part_bytes=part_bytes(profile, f"platforms.{profile.name}.part_size", source),

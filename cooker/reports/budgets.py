@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from cooker.drawing.costs import device_costs, working_set_bytes
+from cooker.findings import Finding, note
 from cooker.package.contents import Contents, Device
 from cooker.package.kinds import Kind
+from cooker.package.manifest import Manifest
 from cooker.package.memory import resident_bytes
 from cooker.reports.text import size_text
 
@@ -98,3 +100,14 @@ def budget_rows(contents: Contents, package_bytes: int | None) -> Iterator[Budge
                     yield BudgetRow(name, device.name, measure(contents, device), limits[name], advisory)
             elif package_bytes is not None:
                 yield BudgetRow(name, None, package_bytes, limits[name], advisory)
+
+
+def unchecked_notes(manifest: Manifest) -> list[Finding]:
+    """For a validation, which does not know a package's size."""
+    if "package" not in manifest.budget:
+        return []
+    message = (
+        f"On {manifest.platform}, the package budget of {size_text(manifest.budget['package'])} "
+        "cannot be checked without cooking."
+    )
+    return [note("budget-unchecked", message, "`cooker cook` checks it.")]

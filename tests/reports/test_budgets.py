@@ -27,9 +27,9 @@ def figures(project, output, platform, bias):
 
 
 @pytest.mark.parametrize("figure", ["package", "resident", "working_set", "triangles"])
-def test_over_budget_keeps_the_old_package_and_names_the_smallest_bias(project, tmp_path, figure):
+def test_over_budget_keeps_the_old_package_and_names_the_smallest_bias_that_fits(project, tmp_path, figure):
     limit = figures(project, tmp_path, "android", 2)[figure]
-    limit += 50 if figure == "resident" else limit // 20  # the advice on the others is an estimate
+    limit += limit // 10 if figure == "package" else 0  # the advice on that one is an estimate
     old = (tmp_path / "level.android.terrain").read_bytes()
     arguments = (
         "cook",
@@ -46,7 +46,7 @@ def test_over_budget_keeps_the_old_package_and_names_the_smallest_bias(project, 
     assert (run.code, run.codes("error"), run.json["packages"]) == (1, ["budget-exceeded"], [])
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
     assert re.search(
-        r"over the budget of .* Most goes to .* mobile_lod_bias = 2 is the smallest .* error of \d\.\d+ m",
+        r"budget of .* Most goes to .* With mobile_lod_bias = 2 it (fits|comes).* error is \d\.\d+ m",
         run.finding("budget-exceeded"),
     )
     assert [cli(*arguments, "--mobile-lod-bias", bias).code for bias in (1, 2)] == [1, 0]
@@ -65,12 +65,12 @@ def test_validate_knows_each_figure_exactly_save_the_packages_size(project, tmp_
     run = cli(*arguments, *sets(f"platforms.{platform}.budget.{key}={value}" for key, value in less.items()))
     assert run.codes("error") == ["budget-exceeded"] * 5
     assert 'on device "low"' in run.json["findings"][-1]["message"]
-    assert "mobile_lod_bias = 0 is the largest bias that fits" in run.json["findings"][-1]["fix"]
+    assert "With mobile_lod_bias = 0 it fits" in run.json["findings"][-1]["fix"]
 
 
-def test_when_no_bias_fits_it_says_so(project):
+def test_when_no_one_setting_fits_it_names_those_that_help(project):
     run = cli("validate", project, "-p", "pc", "--set", "platforms.pc.budget.resident=1 KiB", "--json")
-    assert "No bias fits: even platforms.pc.lod_bias = 5" in run.finding("budget-exceeded")
+    assert run.finding("budget-exceeded").count("it is still over, at") == 3
 
 
 def test_the_gap_to_the_collision_is_zero_until_its_lod_is_pinned(project):
@@ -78,7 +78,7 @@ def test_the_gap_to_the_collision_is_zero_until_its_lod_is_pinned(project):
     assert cli("validate", project, "-p", "android", "--set", budget, "--json").codes("error") == []
     run = cli("validate", project, "-p", "android", *sets([budget, "collision.lod=0"]), "--json")
     assert re.search(
-        r'on device "low".* It draws LOD 1, and collides with LOD 0. Remove collision.lod',
+        r'on device "low".* It draws LOD 1, and collides with LOD 0. .* With no collision.lod it fits',
         run.finding("budget-exceeded"),
     )
 
@@ -90,5 +90,5 @@ def test_the_advisory_figures_are_on_the_view_and_not_on_the_whole_map(tmp_path)
     large_sections = ["-p", "android", "--json", "--set", "layout={section_quads = 128, sections = 1}"]
     run = cli("validate", source, *large_sections)
     assert (run.code, run.codes()) == (0, ["budget-advisory"])
-    assert "mobile_lod_bias = 1 is the smallest" in run.finding("budget-advisory")
+    assert "With mobile_lod_bias = 1 it fits" in run.finding("budget-advisory")
     assert cli("validate", source, *large_sections, "--mobile-lod-bias", 1).codes() == []

@@ -50,7 +50,7 @@ JOB_CODE = (
 COOK_CODE = (
     *JOB_CODE,
     *("findings.py", "sources", "project", "package", "pipeline"),
-    *("reports/budgets.py", "reports/advice.py", "reports/text.py"),
+    *("reports/budgets.py", "reports/advice.py", "reports/changes.py", "reports/text.py"),
 )
 _BAND_SAMPLES = 1 << 21  # hashed by one thread at a time
 

@@ -1,0 +1,1 @@
+"""What other settings would cost, and the search for those that meet the budgets."""
