@@ -33,7 +33,7 @@ def command(paths: tuple[Path, ...], html: Path | None, force: bool, as_json: bo
             except CookError as problem:
                 findings += problem.findings
         reports = [summarize(package) for package in packages]
-        if html is not None:
+        if html is not None and (packages or html.exists()):  # an old page must not speak for lost files
             from cooker.reports.html.page import report_page
             from cooker.reports.html.verdict import PathShortener, unread_verdict
 

@@ -126,3 +126,13 @@ def test_each_cook_under_watch_writes_the_page(level, tmp_path, monkeypatch):
     monkeypatch.setattr("cooker.pipeline.running.watch.watch", watch)
     cli("cook", level, "-p", "pc", "-o", tmp_path / "out", "--watch", "--html", page)
     assert seen == [[False, False], [True, True], [True, True], [False, False]]
+
+
+def test_an_old_page_does_not_outlive_its_packages(level, tmp_path):
+    path = cooked(level, "pc")
+    arguments = "report", path, "--html", tmp_path / "page.html"
+    assert cli(*arguments).code == 0
+    path.unlink()
+    assert cli(*arguments).code == 1
+    page = (tmp_path / "page.html").read_text()
+    assert "could not be read" in page and "<article" not in page
