@@ -17,7 +17,7 @@ from tests.support import ROOT, hills, save_png
 SHARED = {"findings", "atomic", "limits", "marks", "outputs", "__version__"}
 MAY_IMPORT = {
     "terrain": set(),
-    "runtime": {"package"},
+    "runtime": {"package", "terrain"},
     "surface": {"terrain"},
     "lighting": {"terrain"},
     "sources": {"terrain"},

@@ -21,6 +21,7 @@ class FolderExporter:
     make: Callable[[Package, Options], Iterable[tuple[str, bytes]]]  # paths are relative, with /
     index: str  # the file by which a folder is known to hold an earlier export,
     mark: bytes = f'"generator": "{GENERATOR}'.encode()  # and what that file holds
+    outdated: str = ""  # a pattern for files that are of no use once the next export is written
 
 
 def _web_files(package: Package, _: Options) -> Iterable[tuple[str, bytes]]:
@@ -36,5 +37,10 @@ EXPORTERS: dict[str, FileExporter | FolderExporter] = {
     "collision": FolderExporter(collision.collision_files, collision.INDEX),
     "shade-boxes": FileExporter(shade_boxes.shade_boxes_file, (".json",), "shade_boxes"),
     "glb": FileExporter(glb.glb_file, (".glb",), "lod{lod}"),
-    "web": FolderExporter(_web_files, "index.html", f'"generator" content="{GENERATOR}'.encode()),
+    "web": FolderExporter(
+        _web_files,
+        "index.html",
+        f'"generator" content="{GENERATOR}'.encode(),
+        outdated="package.parts/*",
+    ),
 }

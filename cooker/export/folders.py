@@ -46,6 +46,7 @@ def write_folder(
             parent.mkdir(parents=True, exist_ok=True)
         for number, target in enumerate(sizes):
             atomic.rename(aside / str(number), target)
+        atomic.delete(_outdated(folder, exporter, earlier, digests))
         kept = {name: digest for name, digest in earlier.items() if (folder / name).exists()}
         text = msgspec.json.format(msgspec.json.encode(kept | digests, order="sorted"), indent=0)
         atomic.write_file(listing, text)
@@ -63,6 +64,13 @@ def _staging(aside: Path) -> Iterator[Path]:
         with suppress(OSError):
             atomic.delete(list(aside.iterdir()))
             aside.rmdir()
+
+
+def _outdated(folder: Path, exporter: FolderExporter, earlier: Digests, now: Digests) -> list[Path]:
+    """Only what an earlier export wrote, and nobody has edited."""
+    found = folder.glob(exporter.outdated) if exporter.outdated else ()
+    names = {path.relative_to(folder).as_posix() for path in found if path.is_file()} - now.keys()
+    return [folder / name for name in names if file_digest(folder / name) == earlier.get(name)]
 
 
 def _listed(listing: Path) -> Digests:

@@ -128,18 +128,30 @@ def in_parts(
     contents: Contents, batches: Sequence[Spooled], part_bytes: int, packing: Packing
 ) -> PackageFiles:
     """`contents` are those of the `batches`. No chunk is read: a part is named by its chunks' checksums."""
-    records, sources = _joined(batches)
+    records = joined_records(batches)
     by_key = np.argsort(sort_keys(records))
     shares = split(contents, np.argsort(by_key)[_coarse_to_fine(records)], part_bytes)
     members = [by_key[share.places] for share in shares]
-    rows, parts, seen = np.zeros(len(shares), Kind.PARTS.row_type), {}, Counter[Bounds]()
-    for number, (share, own) in enumerate(zip(shares, members, strict=True)):
-        seen[share.ground] += 1
+    return in_given_parts(contents.manifest, batches, [one.ground for one in shares], members, packing)
+
+
+def in_given_parts(
+    manifest: Manifest,
+    batches: Sequence[Spooled],
+    grounds: list[Bounds],
+    members: list[Array],
+    packing: Packing,
+) -> PackageFiles:
+    """Each part has a ground, and members: places among all the batches' records, in its file's order."""
+    records, sources = _joined(batches)
+    rows, parts, seen = np.zeros(len(grounds), Kind.PARTS.row_type), {}, Counter[Bounds]()
+    for number, (ground, own) in enumerate(zip(grounds, members, strict=True)):
+        seen[ground] += 1
         checksums = records["crc"][own].tobytes() + records["stored_bytes"][own].tobytes()
-        place = np.array([*share.ground, seen[share.ground]], "<u4").tobytes()
+        place = np.array([*ground, seen[ground]], "<u4").tobytes()
         digest = hashlib.sha256(place + checksums).digest()[:DIGEST_BYTES]
         part = parts[part_name(digest)] = PackageFile(PART_MAGIC + digest, batches, sources[own])
-        rows[number] = list(digest), part.file_bytes, share.ground
+        rows[number] = list(digest), part.file_bytes, ground
 
     packer = Packer()
     packer.add_table(Kind.PARTS, rows)
@@ -149,9 +161,7 @@ def in_parts(
     in_root, order = np.ones(len(records), bool), _coarse_to_fine(records)
     for own in members:
         in_root[own] = False
-    return PackageFiles(
-        _root(contents.manifest, batches, records, sources, order[in_root[order]], members), parts
-    )
+    return PackageFiles(_root(manifest, batches, records, sources, order[in_root[order]], members), parts)
 
 
 def _joined(batches: Sequence[Spooled]) -> tuple[Array, Array]:

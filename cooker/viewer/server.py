@@ -1,5 +1,6 @@
 """The previewer's web server: loopback only, and only the page and the package."""
 
+import os
 import re
 import sys
 from contextlib import suppress
@@ -8,14 +9,20 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path, PurePosixPath
 from socketserver import ThreadingTCPServer
 from typing import Any
+from urllib.parse import parse_qsl
 
 import msgspec
+import numpy as np
 
-from cooker.findings import failure
+from cooker.findings import CookError, failure
+from cooker.package.kinds import KINDS
 from cooker.viewer.site import page_files
-from cooker.viewer.watched import WatchedPackage
+from cooker.viewer.watched import Snapshot, WatchedPackage
 
-_STATUS_PATH = "status.json"
+_RANGE = re.compile(r"bytes=([0-9]{1,18})?-([0-9]{1,18})?")
+_PLACES = re.compile(r"[0-9]{1,10}(,[0-9]{1,10}){0,511}")  # as many as the runtime joins in one request
+_NO_FILE = HTTPStatus.NOT_FOUND, b"The previewer has no such file."
+_UNSETTLED = HTTPStatus.SERVICE_UNAVAILABLE, b"The package is being replaced, or is damaged."
 # A page elsewhere can point its own name at 127.0.0.1, but the browser then sends that name.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]+)?", re.IGNORECASE)
 _TEXT = "text/plain; charset=utf-8"
@@ -24,8 +31,8 @@ _CONTENT_TYPES = {
     ".css": "text/css; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
     ".json": "application/json",
-    ".bin": "application/octet-stream",
 }
+_BYTES = "application/octet-stream"
 _HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
@@ -55,56 +62,117 @@ class PreviewServer(ThreadingTCPServer):
     def url(self) -> str:
         return f"http://127.0.0.1:{self.server_address[1]}/"
 
-    def answer(self, path: str) -> tuple[HTTPStatus, bytes]:
-        """`path` is only ever a key of a table, and never names a file on disk."""
+    def answer(self, path: str, query: str = "") -> tuple[HTTPStatus, bytes | Path]:
+        """The bytes to send, or one of the package's own files. `path` is only ever a key of a table."""
         if path in self.page:
             return HTTPStatus.OK, self.page[path]
-        snapshot = self.package.snapshot()
-        if path == _STATUS_PATH:
+        snapshot = self.package.snapshot(with_parts=path.endswith(".json"))
+        if path == "status.json":
             status = {
                 "revision": snapshot.revision,
                 "problem": snapshot.problem,
-                "missing_parts": snapshot.files.missing_parts,
+                "missing_parts": snapshot.missing_parts,
             }
             return HTTPStatus.OK, msgspec.json.encode(status)
-        if path in snapshot.files.documents:
-            return HTTPStatus.OK, snapshot.files.documents[path]
-        if path not in snapshot.files.bundles:
-            return HTTPStatus.NOT_FOUND, b"The previewer has no such file."
-        if snapshot.files.lacks(snapshot.package, path):
-            return HTTPStatus.NOT_FOUND, b"The package's part that holds this is missing."
-        data = self.package.read_bundle(snapshot, path)
-        if data is None:
-            return HTTPStatus.SERVICE_UNAVAILABLE, b"The package is being replaced, or is damaged."
-        return HTTPStatus.OK, data
+        if path == "terrain.json":
+            return HTTPStatus.OK, snapshot.description
+        if path == "deflated.bin":
+            return self._deflated(snapshot, dict(parse_qsl(query)))
+        if path not in snapshot.files:
+            return _NO_FILE
+        return _UNSETTLED if snapshot.problem else (HTTPStatus.OK, snapshot.files[path])
+
+    def _deflated(self, snapshot: Snapshot, query: dict[str, str]) -> tuple[HTTPStatus, bytes]:
+        if not _PLACES.fullmatch(query.get("places", "")):
+            return _NO_FILE
+        if snapshot.problem or query.get("revision") != str(snapshot.revision):
+            return _UNSETTLED
+        places, kinds = np.array(query["places"].split(","), np.int64), snapshot.package.records["kind"]
+        if places.max() >= len(kinds) or not np.isin(kinds[places], list(KINDS)).all():
+            return _NO_FILE
+        try:
+            data = self.package.deflated(snapshot, places)
+        except CookError:
+            return HTTPStatus.UNPROCESSABLE_ENTITY, b"The package is damaged; `cooker verify` says where."
+        return _UNSETTLED if data is None else (HTTPStatus.OK, data)
+
+
+def asked_range(header: str, size: int) -> range | None:
+    """The bytes that a `Range` header names, which may be none. None for the whole file."""
+    match = _RANGE.fullmatch(header)
+    first, last = match.groups() if match else (None, None)
+    if first is None:
+        return None if last is None else range(max(0, size - int(last)), size)
+    if last is None:
+        return range(int(first), size)
+    return range(int(first), min(size, int(last) + 1)) if int(first) <= int(last) else None
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: PreviewServer
+    protocol_version = "HTTP/1.1"  # a view takes hundreds of requests, which share a few connections
+    disable_nagle_algorithm = True
     timeout = 60  # browsers open connections that they never use
 
     def handle(self) -> None:
-        with suppress(ConnectionError):  # a page that reloads hangs up on its requests
+        with suppress(ConnectionError, TimeoutError):  # a page that reloads hangs up on its requests
             super().handle()
 
     def do_GET(self) -> None:
-        self.wfile.write(self._send_head())
+        path, _, query = self.path.partition("?")
+        path = path.removeprefix("/") or "index.html"
+        if not _OWN_HOST.fullmatch(self.headers.get("Host", "")):
+            self._send(HTTPStatus.FORBIDDEN, b"Open the previewer as 127.0.0.1 or localhost.")
+            return
+        status, body = self.server.answer(path, query)
+        if isinstance(body, Path):
+            self._send_file(body)
+        elif status == HTTPStatus.OK:
+            self._send(status, body, _CONTENT_TYPES.get(PurePosixPath(path).suffix, _BYTES))
+        else:
+            self._send(status, body)
 
     def do_HEAD(self) -> None:
-        self._send_head()
+        self.do_GET()
 
-    def _send_head(self) -> bytes:
-        path = self.path.partition("?")[0].removeprefix("/") or "index.html"
-        if _OWN_HOST.fullmatch(self.headers.get("Host", "")):
-            status, body = self.server.answer(path)
-        else:
-            status, body = HTTPStatus.FORBIDDEN, b"Open the previewer as 127.0.0.1 or localhost."
-        content_type = _CONTENT_TYPES[PurePosixPath(path).suffix] if status == HTTPStatus.OK else _TEXT
+    def _send(self, status: HTTPStatus, body: bytes, content_type: str = _TEXT) -> None:
+        self._send_head(status, {"Content-Type": content_type, "Content-Length": len(body)})
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    def _send_file(self, path: Path) -> None:
+        try:
+            file = path.open("rb")
+        except OSError:
+            self._send(*_NO_FILE)
+            return
+        with file:
+            size = os.fstat(file.fileno()).st_size
+            asked = asked_range(self.headers.get("Range", ""), size)
+            span = range(size) if asked is None else asked
+            headers = {"Content-Type": _BYTES, "Content-Length": len(span), "Accept-Ranges": "bytes"}
+            if asked is None:
+                self._send_head(HTTPStatus.OK, headers)
+            elif asked:
+                content_range = f"bytes {asked[0]}-{asked[-1]}/{size}"
+                self._send_head(HTTPStatus.PARTIAL_CONTENT, headers | {"Content-Range": content_range})
+            else:
+                status = HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
+                self._send_head(status, headers | {"Content-Range": f"bytes */{size}"})
+            if (
+                self.command == "GET"
+                and span
+                and self.connection.sendfile(file, span.start, len(span)) < len(span)
+            ):
+                self.close_connection = (
+                    True  # the file has shrunk, and the browser must not wait for the rest
+                )
+
+    def _send_head(self, status: HTTPStatus, headers: dict[str, object]) -> None:
         self.send_response(status)
-        for name, value in {**_HEADERS, "Content-Type": content_type, "Content-Length": len(body)}.items():
+        for name, value in (_HEADERS | headers).items():
             self.send_header(name, str(value))
         self.end_headers()
-        return body
 
     def log_message(self, format: str, *args: Any) -> None:
         """The page polls every second, which would bury the terminal."""

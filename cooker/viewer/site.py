@@ -8,8 +8,8 @@ from cooker.drawing.costs import device_costs, gpu_objects, working_set_bytes
 from cooker.package.contents import Device
 from cooker.package.reader import Package
 from cooker.runtime.files import SHADER_SUFFIXES, package_files, shader_files
-from cooker.viewer.bundles import Bundle, encode_bundle, encode_numbers, plan_bundles, revision
-from cooker.viewer.format_module import format_module
+from cooker.runtime.web_files import web_files
+from cooker.viewer.deflated import deflated_files
 
 
 def page_files() -> dict[str, bytes]:
@@ -17,54 +17,29 @@ def page_files() -> dict[str, bytes]:
     # As JSON, since some web servers give out no file whose extension they do not know.
     sources = shader_files() | package_files("cooker.viewer", "web", SHADER_SUFFIXES)
     shaders = {name: source.decode() for name, source in sources.items()}
-    rules = package_files("cooker.runtime", "web", (".js",)) | {"format.js": format_module()}
     return {
-        **{f"runtime/{name}": source for name, source in rules.items()},
+        **{f"runtime/{name}": source for name, source in web_files().items()},
         **package_files("cooker.viewer", "web", (".html", ".css", ".js")),
         "shaders.json": msgspec.json.encode(shaders),
     }
 
 
-class PackageFiles:
-    """The files that depend on one revision of a package. It keeps no hold on the package.
-
-    With `live`, the page watches for a new cook.
-    """
-
-    def __init__(self, package: Package, *, live: bool) -> None:
-        bundles = plan_bundles(package)
-        self.missing_parts = missing_part_numbers(package)
-        description = {
-            "name": package.manifest.name,
-            "platform": package.manifest.platform,
-            "revision": revision(package),
-            "live": live,
-            "missing_parts": self.missing_parts,
-            "working_sets": [_working_set(package, device) for device in package.devices.values()],
-        }
-        self.documents = {
-            "data/directory.bin": package.head,
-            "data/bundles.bin": encode_numbers(package, bundles),
-            "terrain.json": msgspec.json.encode(description),
-        }
-        self.bundles: dict[str, tuple[Bundle, bool]] = {
-            f"data/{number}{'-plain' if plain else ''}.bin": (bundle, plain)
-            for number, bundle in enumerate(bundles)
-            for plain in ((False, True) if bundle.has_blocks else (False,))
-        }
-
-    def lacks(self, package: Package, path: str) -> bool:
-        """Whether a bundle's part is missing."""
-        return not package.is_present(package.records[self.bundles[path][0].places[:1]]).all()
-
-    def read(self, package: Package, path: str) -> bytes:
-        bundle, plain = self.bundles[path]
-        return encode_bundle(package, bundle, plain=plain)
+def revision(package: Package) -> int:
+    """The header's checksum, which depends on every byte of the package."""
+    return int(package.header["header_crc"])
 
 
-def missing_part_numbers(package: Package) -> list[int]:
-    """Their places in the table of parts."""
-    return [number for number, part in enumerate(package.parts) if not part.present]
+def description(package: Package, missing_parts: list[int], *, live: bool) -> bytes:
+    """terrain.json, for the panel. With `live`, the page watches for a new cook."""
+    facts = {
+        "name": package.manifest.name,
+        "platform": package.manifest.platform,
+        "revision": revision(package),
+        "live": live,
+        "missing_parts": missing_parts,
+        "working_sets": [_working_set(package, device) for device in package.devices.values()],
+    }
+    return msgspec.json.encode(facts)
 
 
 def _working_set(package: Package, device: Device) -> dict[str, int]:
@@ -74,9 +49,11 @@ def _working_set(package: Package, device: Device) -> dict[str, int]:
 
 def site_files(package: Package) -> Iterator[tuple[str, bytes]]:
     """The whole static previewer, a file at a time, as (relative POSIX path, content)."""
-    files = PackageFiles(package, live=False)
-    for path in files.bundles:
-        if not files.lacks(package, path):
-            yield path, files.read(package, path)
-    yield from files.documents.items()
+    missing_parts = []
+    for number, (path, data) in enumerate(deflated_files(package)):
+        if data is None:
+            missing_parts.append(number)
+        else:
+            yield path, data
+    yield "terrain.json", description(package, missing_parts, live=False)
     yield from page_files().items()

@@ -9,12 +9,13 @@ from pathlib import Path
 from cooker.findings import CookError, failure
 from cooker.package.reader import Package
 from cooker.reports.text import printable
-from cooker.viewer.bundles import revision
-from cooker.viewer.site import PackageFiles, missing_part_numbers
+from cooker.terrain.arrays import Array
+from cooker.viewer.deflated import PARTS_FOLDER, ROOT_NAME, deflated_answer, stored_chunks
+from cooker.viewer.site import description, revision
 
 
 class _ReopenablePackage(Package):
-    """Checking a large package's table takes longer than reading a bundle, so it is checked only once."""
+    """Checking a large package's table takes longer than reading some chunks, so it is checked only once."""
 
     @contextmanager
     def reopened(self) -> Iterator[None]:
@@ -27,7 +28,9 @@ class Snapshot:
     """The last sound revision, closed, and what is wrong with the file now, if anything."""
 
     package: _ReopenablePackage
-    files: PackageFiles
+    description: bytes
+    missing_parts: list[int]  # their places in the table of parts
+    files: dict[str, Path]  # the root and each part, by its path on the server
     problem: str | None = None
 
     @property
@@ -57,16 +60,26 @@ class WatchedPackage:
             with self._path.open("rb") as file:
                 package = _ReopenablePackage(str(self._path), file)
                 package.check_checksums(package.present_parts())
-                return Snapshot(package, PackageFiles(package, live=True))
+                missing = _missing_parts(package)
+                parts = {f"{PARTS_FOLDER}/{part.path.name}": part.path for part in package.parts}
+                return Snapshot(
+                    package,
+                    description(package, missing, live=True),
+                    missing,
+                    {ROOT_NAME: self._path} | parts,
+                )
         except OSError as problem:
             code = "file-missing" if isinstance(problem, FileNotFoundError) else "file-unreadable"
             message, fix = f"{self._path} cannot be read: {problem.strerror}.", "Cook it, or check the path."
             raise failure(code, message, fix, self._path) from None
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, *, with_parts: bool = True) -> Snapshot:
+        """Looking for each of thousands of parts takes too long for every request of chunks."""
         with self._lock:
             stamp = self._read_stamp()
-            parts_changed = missing_part_numbers(self._snapshot.package) != self._snapshot.files.missing_parts
+            parts_changed = (
+                with_parts and _missing_parts(self._snapshot.package) != self._snapshot.missing_parts
+            )
             # A file can mend with no new stamp, as when a lock on it is lifted.
             if stamp != self._stamp or self._snapshot.problem or parts_changed:
                 self._stamp = stamp
@@ -76,12 +89,16 @@ class WatchedPackage:
                     self._snapshot = replace(self._snapshot, problem=printable(str(problem)))
             return self._snapshot
 
-    def read_bundle(self, snapshot: Snapshot, path: str) -> bytes | None:
+    def deflated(self, snapshot: Snapshot, places: Array) -> bytes | None:
         """None if the file no longer holds the snapshot's chunks, which their checksums tell."""
-        with self._lock:
-            try:
-                with snapshot.package.reopened():
-                    return snapshot.files.read(snapshot.package, path)
-            except (CookError, OSError):
-                self._stamp = ()  # a coarse clock can hide a change
-                return None
+        try:
+            with self._lock, snapshot.package.reopened():
+                chunks = stored_chunks(snapshot.package, places)
+        except (CookError, OSError):
+            self._stamp = ()  # a coarse clock can hide a change
+            return None
+        return deflated_answer(snapshot.package, chunks)
+
+
+def _missing_parts(package: Package) -> list[int]:
+    return [number for number, part in enumerate(package.parts) if not part.present]

@@ -121,14 +121,15 @@ def test_an_export_is_that_of_the_single_file_and_needs_every_part(single, copy,
 def test_the_previewers_server_follows_parts_as_they_go_and_come(copy):
     with PreviewServer(copy) as server:
         snapshot = server.package.snapshot()
-        bundles = {path: server.answer(path) for path in snapshot.files.bundles}
-        assert {status for status, _ in bundles.values()} == {HTTPStatus.OK}
         part = snapshot.package.parts[1].path
+        assert server.answer(f"package.parts/{part.name}") == (HTTPStatus.OK, part)
+        homes = snapshot.package.part_numbers(snapshot.package.records).tolist()
+        queries = [f"revision={snapshot.revision}&places={homes.index(number)}" for number in (0, 1)]
+        chunks = [server.answer("deflated.bin", query) for query in queries]
+        assert [status for status, _ in chunks] == [HTTPStatus.OK] * 2
         away = part.rename(copy.with_name("away"))
         for document in ("status.json", "terrain.json"):
             assert json.loads(server.answer(document)[1])["missing_parts"] == [1]
-        for path, (bundle, _) in snapshot.files.bundles.items():
-            [number] = set(snapshot.package.part_numbers(snapshot.package.records[bundle.places]).tolist())
-            assert server.answer(path)[0] == (HTTPStatus.NOT_FOUND if number == 1 else HTTPStatus.OK)
+        assert [server.answer("deflated.bin", query)[0] for query in queries] == [200, 503]
         away.rename(part)
-        assert {path: server.answer(path) for path in bundles} == bundles
+        assert [server.answer("deflated.bin", query) for query in queries] == chunks

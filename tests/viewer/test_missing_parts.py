@@ -3,7 +3,6 @@
 import functools
 import shutil
 from collections import Counter
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
@@ -16,6 +15,7 @@ from cooker.viewer.server import PreviewServer
 from cooker.viewer.site import site_files
 from tests.drawing.parts import drawn_skirts, without_parts
 from tests.support import cooked
+from tests.viewer.in_node import plain_server
 from tests.viewer.pages import opened, previewing, running
 from tests.viewer.scenes import (
     assert_counts_agree,
@@ -169,12 +169,9 @@ def test_a_static_site_draws_what_is_left(browser, roots, tmp_path):
         files = dict(site_files(package))
         position, target = next(seeded_cameras(whole, 1))
         for name, data in files.items():
-            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(data)
-        server = ThreadingHTTPServer(
-            ("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
-        )
-        with running(server), opened(browser, f"http://127.0.0.1:{server.server_port}/") as preview:
+        with plain_server(tmp_path) as url, opened(browser, url) as preview:
             frame = preview.show(camera=position, target=target)
             assert assert_counts_agree(package, frame, "high", position, target).coarsened_sections
             assert preview.page.is_visible("#missing") and preview.complaints == []

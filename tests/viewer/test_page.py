@@ -1,8 +1,6 @@
 """The page as a person uses it: the panel, the controls, reloading and the static export."""
 
-import functools
 import shutil
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +10,7 @@ from cooker import open_package
 from cooker.package.kinds import Kind
 from cooker.viewer.server import PreviewServer
 from tests.support import cli, cooked, full_project
+from tests.viewer.in_node import plain_server
 from tests.viewer.pages import opened, previewing, running
 from tests.viewer.scenes import from_above
 
@@ -94,9 +93,12 @@ def test_it_draws_the_coarse_levels_before_the_fine_ones_arrive(browser, level):
     def hold_the_finest(page):
         with open_package(level) as package:
             finest = (package.records["kind"] == Kind.VERTICES) & (package.records["first_lod"] == 0)
-        numbers = np.frombuffer(page.request.get(f"{server.url}data/bundles.bin").body(), "<u4")[1:]
-        for number in set(numbers[finest].tolist()):
-            page.route(f"**/data/{number}.bin?*", lambda route: held.append(route))
+
+        def hold(route):
+            places = list(map(int, route.request.url.rpartition("=")[2].split(",")))
+            held.append(route) if finest[places].any() else route.continue_()
+
+        page.route("**/deflated.bin?*", hold)
 
     close = {"camera": (90, 190, 60), "target": (90, 150, 45)}
     with (
@@ -157,6 +159,13 @@ def test_mouse_and_keys_orbit_and_fly(browser, level):
         preview.show(**CAMERA)
         assert (drag(button="right")[1] - start[1])[0] < -10
 
+        preview.show(**CAMERA)
+        mouse.dblclick(100, 120)
+        (x, y, z), camera = place(preview)[1], place(preview)[0]
+        with open_package(level) as package:
+            assert y == pytest.approx(package.ground_height(x, z, 0), abs=0.5)
+        assert camera == pytest.approx((start[0] + (x, y, z)) / 2)
+
         preview.show(**CAMERA, controls="fly")
         camera, target = drag()
         assert np.array_equal(camera, start[0]) and target[0] > start[1][0] + 10
@@ -168,20 +177,15 @@ def test_mouse_and_keys_orbit_and_fly(browser, level):
         assert place(preview)[0][2] < start[0][2]
 
 
-class QuietFiles(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
 def test_the_export_works_from_a_plain_server_with_fingers(browser, level, tmp_path):
     assert cli("export", level, "--as", "web", "-o", tmp_path / "any/where").code == 0
     with previewing(browser, level, size=(200, 300)) as preview:
         served = preview.show(**CAMERA)
 
-    plain = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietFiles, directory=tmp_path))
-    url = f"http://127.0.0.1:{plain.server_port}/any/where/"
-
-    with running(plain), opened(browser, url, size=(200, 300)) as preview:
+    with (
+        plain_server(tmp_path) as root,
+        opened(browser, url := f"{root}any/where/", size=(200, 300)) as preview,
+    ):
         assert np.array_equal(preview.show(**CAMERA).rgb, served.rgb)
         assert not preview.page.locator("#device").is_visible()
         preview.page.tap("#draw-calls")
@@ -199,7 +203,25 @@ def test_the_export_works_from_a_plain_server_with_fingers(browser, level, tmp_p
         before = place(preview)[0]
         assert swipe((60,), (120,))[0][0] < before[0] - 10
         asked = preview.page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
+        assert [worker.url for worker in preview.page.workers] == [f"{url}runtime/reading/worker.js"]
         assert preview.complaints == [] and asked and all(one.startswith(url) for one in asked)
+
+
+def test_without_a_worker_it_still_draws_and_tells_of_a_damaged_chunk(browser, level, tmp_path):
+    assert cli("export", level, "--as", "web", "-o", tmp_path).code == 0
+    (tmp_path / "runtime/reading/worker.js").unlink()
+    with open_package(tmp_path / "package.terrain") as package:
+        start = int(package.find(Kind.VERTICES, 1, 0, 0)["offset"])
+    with plain_server(tmp_path) as url:
+        with opened(browser, url, **CAMERA) as preview:
+            assert not preview.show().background.all()
+        data = bytearray((tmp_path / "package.terrain").read_bytes())
+        data[start] ^= 1
+        (tmp_path / "package.terrain").write_bytes(data)
+        with opened(browser, url, **CAMERA) as preview:
+            preview.page.locator(
+                "#problem", has_text="chunk of unit 1 at level 0 has the wrong checksum"
+            ).wait_for()
 
 
 def test_a_nonsensical_address_falls_back_to_the_defaults(browser, level):

@@ -5,10 +5,16 @@ import shutil
 import socket
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from cooker import open_package
+from cooker.package import filters
+from cooker.package.format import RECORD, Filter
+from cooker.package.kinds import Kind
 from cooker.viewer.server import PreviewServer
 from tests.support import cli, cooked, full_project
 from tests.viewer.pages import running
@@ -49,17 +55,42 @@ def document(server, path):
     return json.loads(ask(server, path)[1])
 
 
-def test_it_serves_the_page_and_every_bundle_on_loopback(server):
+def deflated(server, places="0"):
+    return ask(
+        server, f"/deflated.bin?revision={document(server, '/status.json')['revision']}&places={places}"
+    )
+
+
+def test_it_serves_the_page_and_ranges_of_the_package_on_loopback(server, package):
     assert server.server_address[0] == "127.0.0.1"
     status, page, headers = ask(server, "/")
     assert status == 200 and b"<canvas" in page and headers["Content-Type"].startswith("text/html")
     assert ask(server, "/main.js")[2]["Content-Type"].startswith("text/javascript")
-    description = document(server, "/terrain.json")
-    paths = list(server.package.snapshot().files.bundles)
-    assert any("plain" in path for path in paths)
-    for path in [*paths, "data/bundles.bin"]:
-        status, body, _ = ask(server, f"/{path}?1")
-        assert status == 200 and int.from_bytes(body[:4], "little") == description["revision"]
+    whole = package.read_bytes()
+    size = len(whole)
+    answers = {
+        "bytes=8-11": (206, whole[8:12], f"bytes 8-11/{size}"),
+        "bytes=8-": (206, whole[8:], f"bytes 8-{size - 1}/{size}"),
+        "bytes=-3": (206, whole[-3:], f"bytes {size - 3}-{size - 1}/{size}"),
+        f"bytes=0-{2 * size}": (206, whole, f"bytes 0-{size - 1}/{size}"),
+        f"bytes={size}-": (416, b"", f"bytes */{size}"),
+        **dict.fromkeys(["", "bytes=9-8", "bytes=0-1,4-5", "lines=1-2"], (200, whole, None)),
+    }
+    for asked, expected in answers.items():
+        status, body, headers = ask(server, "/package.terrain", Range=asked)
+        assert (status, body, headers["Content-Range"]) == expected
+
+
+def test_it_deflates_the_chunks_that_are_asked_for_and_no_others(package, monkeypatch):
+    calls, real = [], filters.deflate
+    monkeypatch.setattr(filters, "deflate", lambda data, level: calls.append(data) or real(data, level))
+    with running(PreviewServer(package)) as server, open_package(package) as original:
+        [place] = np.flatnonzero(original.records == original.find(Kind.LAYERS))
+        status, body, _ = deflated(server, place)
+        assert status == 200 and np.frombuffer(body, RECORD, 1)["filter"] == Filter.DEFLATE
+        assert [zlib.decompress(body[RECORD.itemsize :])] == calls == [original.read(original.records[place])]
+        assert [deflated(server, wrong)[0] for wrong in ("", "-1", "1,", "999999")] == [404] * 4
+        assert ask(server, "/deflated.bin?revision=1&places=0")[0] == 503
 
 
 def test_it_gives_out_nothing_else(server, package):
@@ -75,14 +106,14 @@ def test_it_gives_out_nothing_else(server, package):
         f"/{package.parent.as_posix()}/notes.json",
         "/server.py",
         "/__init__.py",
-        "/data/",
-        "/data/9999.bin",
+        "/package.parts/",
+        "/package.parts/../notes.json",
     ]
     assert {path: ask(server, path)[0] for path in others} == dict.fromkeys(others, 404)
     assert ask(server, "/", method="POST")[0] == 501
 
 
-@pytest.mark.parametrize("path", ["/", "/terrain.json", "/data/0.bin"])
+@pytest.mark.parametrize("path", ["/", "/terrain.json", "/package.terrain"])
 def test_it_answers_only_to_its_own_names(server, path):
     port = server.server_address[1]
     for host in (f"localhost:{port}", f"127.0.0.1:{port}"):
@@ -103,12 +134,12 @@ def test_it_follows_the_package_through_damage_and_a_new_cook(server, package, c
         status = document(server, "/status.json")
         assert status["revision"] == first["revision"] and package.name in status["problem"]
         assert document(server, "/terrain.json")["revision"] == first["revision"]
-    assert ask(server, "/data/0.bin")[0] == 503
+    assert ask(server, "/package.terrain")[0] == deflated(server)[0] == 503
 
     shutil.copy(cooks[1], package)
     second = document(server, "/status.json")
     assert second["problem"] is None and second["revision"] != first["revision"]
-    assert int.from_bytes(ask(server, "/data/0.bin")[1][:4], "little") == second["revision"]
+    assert ask(server, "/package.terrain")[1] == cooks[1].read_bytes() and deflated(server)[0] == 200
 
 
 def test_it_keeps_no_file_open_between_requests(package, monkeypatch):
@@ -120,7 +151,7 @@ def test_it_keeps_no_file_open_between_requests(package, monkeypatch):
 
     monkeypatch.setattr(Path, "open", remember)
     with running(PreviewServer(package)) as server:
-        assert [ask(server, path)[0] for path in ("/terrain.json", "/data/0.bin")] == [200, 200]
+        assert [ask(server, "/package.terrain")[0], deflated(server)[0]] == [200, 200]
         assert str(package) in [file.name for file in files]
         assert all(file.closed for file in files)
 

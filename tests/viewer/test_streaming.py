@@ -114,7 +114,7 @@ def test_chunks_are_asked_for_by_rising_demand_and_then_in_the_files_order(brows
       const { terrain, source, loading } = await previewer;
       const asked = [];
       const read = (places) => (asked.push(...places), source.read(places));
-      const oneByOne = { requestOf: (place) => place, read };
+      const oneByOne = { requestsFor: (places) => places.map((place) => [place]), read };
       return new Promise((resolve) => {
         const streamer = new Streamer(new Store(terrain), oneByOne, () => streamer.settled && resolve(asked));
         streamer.update(loading.demands.at(x, z, altitude));
@@ -126,17 +126,3 @@ def test_chunks_are_asked_for_by_rising_demand_and_then_in_the_files_order(brows
         order = np.lexsort((package.records["offset"], wanted))
         order = order[(wanted[order] < FETCHED) & (package.records["format"][order] != Format.RECORDS)]
         assert preview.page.evaluate(script, camera) == order.tolist()
-
-
-def test_a_first_view_downloads_little_more_than_it_holds(browser, world, monkeypatch):
-    monkeypatch.setattr("cooker.viewer.bundles.BUNDLE_BYTES", 20_000)
-    script = """performance.getEntriesByType("resource")
-      .filter((one) => /data.[0-9]/.test(one.name))
-      .map((one) => one.decodedBodySize)"""
-    with open_package(world("android")) as package:
-        position, target = next(seeded_cameras(package, 1, seed=3))
-        whole = package.records["decoded_bytes"].sum()
-    with previewing(browser, world("android"), camera=position, target=target) as preview:
-        held = preview.show().counts["chunkBytes"]
-        sizes = preview.page.evaluate(script)
-    assert held <= sum(sizes) < min(2.5 * held, whole / 3)

@@ -56,14 +56,29 @@ export class Demands {
     return demands;
   }
 
+  /** The same for things that are not cameras, at each [x, y, z]: only what look-ups and rays need near them. */
+  groundAround(positions) {
+    const [demands, [ring]] = [new Map(), this.scene.rings];
+    for (const [x, , z] of positions) {
+      for (const unit of ring.unitsNear(x, z, this.nearby * Math.sqrt(KEPT))) {
+        const { box, chunks } = this.#unitOwner(ring, unit);
+        const demand = share(this.terrain.levelSquare(x, z, box), this.nearby);
+        for (const { place, levelReach } of chunks) {
+          const isAsked = levelReach > 0 || this.terrain.directory.get(place, "kind") === Kind.indices;
+          if (isAsked && demand < (demands.get(place) ?? KEPT)) demands.set(place, demand);
+        }
+      }
+    }
+    return demands;
+  }
+
   #ownersNear(x, z) {
     const { scene } = this;
     const owners = new Set(this.#everywhere);
     const unitsWithin = (ring, reach) => ring.unitsNear(x, z, reach * Math.sqrt(KEPT));
     for (const ring of scene.rings) {
       for (const unit of unitsWithin(ring, Math.max(scene.ringEnd(ring), this.nearby))) {
-        if (!this.#units.has(unit)) this.#units.set(unit, this.#unitOwner(ring, unit));
-        owners.add(this.#units.get(unit));
+        owners.add(this.#unitOwner(ring, unit));
       }
     }
     for (const component of unitsWithin(scene.rings[0], scene.farDistance)) {
@@ -73,8 +88,14 @@ export class Demands {
   }
 
   #unitOwner(ring, unit) {
-    const places = UNIT_KINDS.flatMap((kind) => this.terrain.directory.places(kind, unit));
-    return this.#owner(ring.box(unit), places, (place) => this.#unitReaches(ring, place));
+    if (!this.#units.has(unit)) {
+      const places = UNIT_KINDS.flatMap((kind) => this.terrain.directory.places(kind, unit));
+      this.#units.set(
+        unit,
+        this.#owner(ring.box(unit), places, (place) => this.#unitReaches(ring, place)),
+      );
+    }
+    return this.#units.get(unit);
   }
 
   #owner(box, places, reaches) {

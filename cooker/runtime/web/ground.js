@@ -3,16 +3,25 @@
 import { Kind } from "./format.js";
 
 /**
- * In a grid of `quads` a section: the quad that holds a place, and how far along it that lies, for x and z.
- * A quad that straddles the ground's edge ends there.
+ * In a grid of `quads` a section, for x and z: the `quad` that holds a place, and how far `along` it that lies.
+ * A quad that straddles the ground's edge ends there, and is only a `share` of a whole one. A place on a border
+ * lies in the same section in every grid.
  */
 export function locate({ record, groundSize, sectionSize }, x, z, quads) {
   return [x, z].map((place, axis) => {
     const extent = ((groundSize[axis] - 1) * quads) / record.section_quads;
-    const at = Math.min(Math.max((place - record.origin[axis]) / (sectionSize[axis] / quads), 0), extent);
-    const quad = Math.min(Math.floor(at), Math.ceil(extent) - 1);
-    return { quad, along: (at - quad) / Math.min(1, extent - quad) };
+    const inSections = Math.max((place - record.origin[axis]) / sectionSize[axis], 0) || 0;
+    const at = Math.min(inSections * quads, extent);
+    const quad = Math.min(Math.floor(at), Math.ceil(extent) - 1, (Math.floor(inSections) + 1) * quads - 1);
+    const share = Math.min(1, extent - quad);
+    return { quad, along: (at - quad) / share, share };
   });
+}
+
+/** Of the vertex at a place in a level of a unit's heights. */
+export function heightValue(terrain, ring, data, vertex) {
+  const [first, second] = [data[4 * vertex], data[4 * vertex + 1]];
+  return terrain.heightKind(ring) === Kind.heightTexture ? first * 256 + second : first + second * 256;
 }
 
 /** `value(i, j)` gives the quad's corners. */
@@ -52,11 +61,8 @@ export function groundHeight(terrain, ring, x, z, lod, { data, width }) {
     const inside = quad % (ring.sections * quads);
     return inside + Math.floor(inside / quads);
   });
-  const isTexture = terrain.heightKind(ring) === Kind.heightTexture;
-  return triangleHeight(terrain, across, down, (i, j) => {
-    const at = 4 * ((row + j) * width + column + i);
-    return isTexture ? data[at] * 256 + data[at + 1] : data[at] + data[at + 1] * 256;
-  });
+  const value = (i, j) => heightValue(terrain, ring, data, (row + j) * width + column + i);
+  return triangleHeight(terrain, across, down, value);
 }
 
 /** An estimate from the table of corners, for ground whose heights are not held. */

@@ -18,12 +18,10 @@ export function mapValue(terrain, store, name, x, z, mip = 0) {
   if (level > lastSeamless) return undefined;
   const { data, width } = store.chain(Kind.map, component, index).levels[level];
   const steps = (texels >> level) - 1;
-  const [section, [across, down]] = [locate(terrain, x, z, 1), locate(terrain, x, z, steps)];
-  // Rounding may put a place on a border into one section at one step, and into the next at another.
-  const [[column, u], [row, v]] = [across, down].map(({ quad, along }, axis) => {
-    const inside = quad - section[axis].quad * steps;
-    const step = Math.min(Math.max(inside, 0), steps - 1);
-    return [(section[axis].quad % sections) * (steps + 1) + step, along + inside - step];
+  // A component's image repeats the border of each section before this one.
+  const [[column, u], [row, v]] = locate(terrain, x, z, steps).map(({ quad, along }) => {
+    const inside = quad % (sections * steps);
+    return [inside + Math.floor(inside / steps), along];
   });
   const between = (at) => data[at] * (1 - u) + data[at + 1] * u;
   const first = row * width + column;

@@ -3,19 +3,19 @@
 import { WHOLE_TERRAIN } from "./format.js";
 
 export class Parts {
-  /** The numbers of the parts that are not to be had. It may change between frames. */
+  /** The numbers of the parts that are not to be had. A source adds those that its server lacks; delete one to try again. */
   missing = new Set();
 
   /** `rows` are those of the table of parts. */
   constructor(terrain, rows) {
     Object.assign(this, { terrain, directory: terrain.directory });
-    let end = Number(this.directory.header.file_bytes);
-    /** Each is {name, start, box}. A chunk lies at its `offset` less `start` in the file of that name. */
+    let end = this.directory.header.file_bytes;
+    /** Each is {name, start, bytes, box}. A chunk lies at its `offset` less `start` in the file of that name. */
     this.all = rows.map(({ digest, file_bytes: bytes, ground }) => {
       const start = end;
       end += Number(bytes);
       const digits = digest.map((byte) => byte.toString(16).padStart(2, "0"));
-      return { name: `${digits.join("")}.chunks`, start, box: ground };
+      return { name: `${digits.join("")}.chunks`, start, bytes: Number(bytes), box: ground };
     });
   }
 

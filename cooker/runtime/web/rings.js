@@ -13,6 +13,21 @@ export class Ring {
     this.firstUnit = previous ? previous.firstUnit + previous.counts[0] * previous.counts[1] : 0;
     const { paint_texels, light_texels, color_texels } = record;
     this.texels = { normal_texels: row.normal_texels, paint_texels, light_texels, color_texels };
+    const { first_lod, normal_mip, light_mip, color_mip } = row;
+    /** The finest levels that its units have. */
+    this.finest = { first_lod, normal_mip, paint_mip: record.paint_mip, light_mip, color_mip };
+  }
+
+  /** Vertices a unit side, at a LOD. */
+  side(lod) {
+    return this.sections * (this.terrain.lods[lod].section_quads + 1);
+  }
+
+  /** Where a LOD starts in a unit's buffer, which has the coarser ones first. */
+  firstVertex(lod) {
+    let count = 0;
+    for (let coarser = lod + 1; coarser <= this.terrain.lastLod; coarser++) count += this.side(coarser) ** 2;
+    return count;
   }
 
   /** The unit that holds a section. */

@@ -15,14 +15,13 @@ export function skirtIndexCount({ lods }, lod, coarseLod) {
 
 /** The indices of a side's vertices at a LOD, clockwise. */
 function border({ lods }, { ring, x, z, side }, lod) {
-  const widthAt = ({ section_quads: quads }) => ring.sections * (quads + 1);
-  const firstVertex = lods.slice(lod + 1).reduce((sum, coarser) => sum + widthAt(coarser) ** 2, 0);
+  const [firstVertex, width] = [ring.firstVertex(lod), ring.side(lod)];
   const quads = lods[lod].section_quads;
   const [left, top] = [x, z].map((section) => (section % ring.sections) * (quads + 1));
   return Array.from({ length: quads + 1 }, (_, step) => {
     const i = [step, quads, quads - step, 0][side];
     const j = [0, step, quads, quads - step][side];
-    return firstVertex + (top + j) * widthAt(lods[lod]) + left + i;
+    return firstVertex + (top + j) * width + left + i;
   });
 }
 
@@ -30,7 +29,7 @@ function border({ lods }, { ring, x, z, side }, lod) {
 export function skirtIndices(terrain, { lod, count, skirt }) {
   const [fine, coarse] = [border(terrain, skirt, lod), border(terrain, skirt, skirt.lod)];
   const indices = [];
-  for (let a = 0, b = 0; indices.length < count; ) {
+  for (let a = 0, b = 0; indices.length < count;) {
     const stepsFine = (2 * a + 1) * (coarse.length - 1) <= (2 * b + 1) * (fine.length - 1);
     if (stepsFine) indices.push(fine[a], fine[++a], coarse[b]);
     else indices.push(fine[a], coarse[b + 1], coarse[b++]);

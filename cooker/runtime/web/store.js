@@ -1,6 +1,7 @@
 // The decoded chunks that are held, sorted into chains: the levels of one texture or buffer.
 
-import { BLOCKS, TRAITS, WHOLE_TERRAIN } from "./format.js";
+import { TRAITS, WHOLE_TERRAIN } from "./format.js";
+import { imageBytes, levelSize } from "./levels.js";
 
 const chainKey = (kind, unit, index) => (((unit + 1) % 2 ** 32) * 65536 + index) * 256 + kind;
 
@@ -59,15 +60,14 @@ export class Store {
 
   add(place, { format, data }) {
     const { directory } = this.terrain;
-    const record = directory.row(place);
+    const record = directory.record(place);
     const { kind, component: unit, index } = record;
     const chain = this.chain(kind, unit, index) ?? new Chain(directory, kind, unit, index);
     const numbers = Array.from({ length: record.lod_count }, (_, n) => record.first_lod + n);
-    const block = BLOCKS[format];
     let offset = 0;
     for (const level of TRAITS[kind].use === "vertex buffer" ? numbers.reverse() : numbers) {
-      const [width, height] = this.#levelSize(record, level);
-      const end = offset + Math.ceil(width / block.side) * Math.ceil(height / block.side) * block.bytes;
+      const [width, height] = levelSize(this.terrain, record, level);
+      const end = offset + imageBytes(format, [width, height]);
       chain.levels[level] = { format, width, height, data: data.subarray(offset, end) };
       offset = end;
     }
@@ -78,7 +78,7 @@ export class Store {
   }
 
   remove(place) {
-    const record = this.terrain.directory.row(place);
+    const record = this.terrain.directory.record(place);
     const key = chainKey(record.kind, record.component, record.index);
     const chain = this.#chains.get(key);
     chain.levels.fill(undefined, record.first_lod, record.first_lod + record.lod_count);
@@ -86,13 +86,5 @@ export class Store {
     this.#places.delete(place);
     this.bytes -= record.decoded_bytes;
     if (chain.settle()) this.onChange(chain);
-  }
-
-  #levelSize({ kind, component, width, height, first_lod: first }, level) {
-    if (level === first) return [width, height];
-    if (TRAITS[kind].levels === "mips")
-      return [width, height].map((side) => Math.max(1, side >> (level - first)));
-    const side = this.terrain.ringOf(component).sections * (this.terrain.lods[level].section_quads + 1);
-    return [side, side];
   }
 }

@@ -2,18 +2,23 @@
 
 import { FETCHED } from "./demands.js";
 
-const PARALLEL_REQUESTS = 4;
+const PARALLEL_REQUESTS = 6;
 const RETRY_MILLISECONDS = 1000;
 
 export class Streamer {
-  /** Why the last request failed, until one succeeds. */
-  problem = null;
+  /** The first error that trying again cannot mend. The chunks of such a request are done without. */
+  failure = null;
+  #networkError = null;
   /** The places to fetch, in order. */
   #wanted = new Set();
-  #requests = new Set();
-  #paused = false;
+  #onTheirWay = new Set();
+  #failed = new Set();
+  /** Lists of places that are yet to be asked for; undefined when they must be made again. */
+  #queue;
+  #requestCount = 0;
+  #pause;
 
-  /** terrain.js says what a `source` is. `onProgress` is called after each request. */
+  /** `source` is a PackageSource. `onProgress` is called after each request. */
   constructor(store, source, onProgress) {
     Object.assign(this, { store, source, onProgress, directory: store.terrain.directory });
   }
@@ -24,16 +29,23 @@ export class Streamer {
     for (const place of store.places) if (!demands.has(place)) store.remove(place);
     const lacking = [];
     for (const [place, demand] of demands) {
-      if (demand >= FETCHED || store.has(place) || store.terrain.parts.isMissing(place)) continue;
+      if (demand >= FETCHED || store.has(place)) continue;
+      if (store.terrain.parts.isMissing(place) || this.#failed.has(place)) continue;
       lacking.push({ place, demand, offset: Number(directory.get(place, "offset")) });
     }
     lacking.sort((a, b) => a.demand - b.demand || a.offset - b.offset);
     this.#wanted = new Set(lacking.map(({ place }) => place));
+    this.#queue = undefined;
     this.#requestMore();
   }
 
   get settled() {
     return this.#wanted.size === 0;
+  }
+
+  /** The `failure`; or else why the last request failed, while it is being tried again. */
+  get error() {
+    return this.failure ?? (this.settled ? null : this.#networkError);
   }
 
   /** The share of the wanted bytes that is held, from 0 to 1. */
@@ -43,35 +55,51 @@ export class Streamer {
     return wanted ? this.store.bytes / wanted : 1;
   }
 
+  /** Drops all that is held, and asks for nothing more. */
+  close() {
+    this.update(new Map());
+    clearTimeout(this.#pause);
+  }
+
   #requestMore() {
-    for (const place of this.#wanted) {
-      if (this.#paused || this.#requests.size >= PARALLEL_REQUESTS) return;
-      const key = this.source.requestOf(place);
-      if (!this.#requests.has(key)) this.#request(key);
+    while (!this.#pause && this.#requestCount < PARALLEL_REQUESTS) {
+      this.#queue ??= this.source.requestsFor(
+        [...this.#wanted].filter((place) => !this.#onTheirWay.has(place)),
+      );
+      if (!this.#queue.length) return;
+      this.#request(this.#queue.shift());
     }
   }
 
-  async #request(key) {
-    const places = [...this.#wanted].filter((place) => this.source.requestOf(place) === key);
-    this.#requests.add(key);
-    const chunks = await this.source.read(places).catch((error) => this.#pause(error));
-    if (chunks) {
-      this.problem = null;
+  async #request(places) {
+    this.#requestCount++;
+    for (const place of places) this.#onTheirWay.add(place);
+    const chunks = await this.source.read(places).catch((error) => this.#fail(places, error));
+    if (chunks) this.#networkError = null;
+    chunks?.forEach((chunk, n) => {
       // The camera may have moved on since.
-      for (const [n, place] of places.entries())
-        if (this.#wanted.delete(place)) this.store.add(place, chunks[n]);
-    }
-    this.#requests.delete(key);
+      if (this.#wanted.delete(places[n]) && chunk) this.store.add(places[n], chunk);
+    });
+    for (const place of places) this.#onTheirWay.delete(place);
+    this.#requestCount--;
     this.#requestMore();
     this.onProgress();
   }
 
-  #pause(error) {
-    this.problem = `${error.message} Trying again.`;
-    this.#paused = true;
-    setTimeout(() => {
-      this.#paused = false;
-      this.#requestMore();
-    }, RETRY_MILLISECONDS);
+  #fail(places, error) {
+    if (!places.some((place) => this.#wanted.has(place))) return;
+    if (error.code === "network") {
+      this.#networkError = error;
+      this.#pause ??= setTimeout(() => {
+        this.#pause = this.#queue = undefined;
+        this.#requestMore();
+      }, RETRY_MILLISECONDS);
+      return;
+    }
+    this.failure ??= error;
+    for (const place of places) {
+      this.#failed.add(place);
+      this.#wanted.delete(place);
+    }
   }
 }

@@ -1,5 +1,7 @@
 // Records of one size, read in place. Fields have the names that docs/format.md gives them.
 
+import { ROWS, WHOLE_TERRAIN } from "./format.js";
+
 const READERS = {
   u1: (view, at) => view.getUint8(at),
   u2: (view, at) => view.getUint16(at, true),
@@ -41,5 +43,25 @@ export class Table {
 
   rows() {
     return Array.from({ length: this.length }, (_, row) => this.row(row));
+  }
+}
+
+/** All of a package's tables, as they were read. */
+export class Tables {
+  /** `chunks` has the decoded bytes of every table, by its place. */
+  constructor(directory, chunks) {
+    Object.assign(this, { directory, chunks });
+  }
+
+  /** One that the package lacks has no rows. */
+  of(kind, lod = 0) {
+    const { directory } = this;
+    const place = directory.find(kind, WHOLE_TERRAIN, 0, lod);
+    if (place === undefined) return new Table(ROWS[kind], new Uint8Array(), 0);
+    return new Table(
+      ROWS[kind],
+      this.chunks.get(place),
+      directory.get(place, "width") * directory.get(place, "height"),
+    );
   }
 }

@@ -1,39 +1,18 @@
 // A package's directory and tables. Fields with underscores are those of docs/format.md.
-//
-// Chunks come from a source, which has three methods:
-//   head()            promises a Uint8Array of the package's header, manifest and table
-//   requestOf(place)  gives a key that is equal for the records whose chunks come in one request
-//   read(places)      promises their decoded chunks, each as {format, data}: the record's format, or RGBA8
-//                     in place of a block format that the GPU lacks, and a Uint8Array of its own
 
-import { Directory } from "./directory.js";
-import { Feature, Kind, ROWS, TRAITS, WHOLE_TERRAIN } from "./format.js";
+import { Feature, Kind, TRAITS, WHOLE_TERRAIN } from "./format.js";
 import { Parts } from "./parts.js";
 import { Ring } from "./rings.js";
-import { Table } from "./table.js";
 
 export const Material = Object.freeze({ none: 0, weights: 1, monochrome: 2, splats: 3 });
 export const NONE = 255;
 const FULL_KINDS = [Kind.layerNormal, Kind.layerColorHeight, Kind.layerSurface];
 
 export class Terrain {
-  static async open(source) {
-    const directory = new Directory(await source.head());
-    const places = Object.keys(ROWS).flatMap((kind) => directory.places(Number(kind)));
-    const chunks = await source.read(places);
-    return new Terrain(directory, new Map(places.map((place, n) => [place, chunks[n].data])));
-  }
-
-  /** `chunks` has the decoded bytes of every table, by its place. */
-  constructor(directory, chunks) {
-    const table = (kind, lod = 0) => {
-      const place = directory.find(kind, WHOLE_TERRAIN, 0, lod);
-      if (place === undefined) return new Table(ROWS[kind], new Uint8Array(), 0);
-      const length = directory.get(place, "width") * directory.get(place, "height");
-      return new Table(ROWS[kind], chunks.get(place), length);
-    };
-    this.directory = directory;
-    this.tablePlaces = [...chunks.keys()];
+  /** A PackageSource makes it, and checks it. */
+  constructor(tables, manifest) {
+    const table = (kind, lod) => tables.of(kind, lod);
+    Object.assign(this, { manifest, directory: tables.directory, tablePlaces: [...tables.chunks.keys()] });
     this.record = table(Kind.terrain).row(0);
     for (const name of ["lods", "devices", "layers", "maps", "physicalMaterials"])
       this[name] = table(Kind[name]).rows();
@@ -45,10 +24,11 @@ export class Terrain {
     this.alphaPages = pages.filter(({ kind }) => kind === Kind.alphaAtlas);
     this.lastLod = this.record.lod_count - 1;
     this.usesHeightTextures = this.record.geometry === 0;
+    this.IndexArray = this.record.index_bytes === 2 ? Uint16Array : Uint32Array;
     this.#measure();
     this.parts = new Parts(this, table(Kind.parts).rows());
     this.rings = [];
-    const components = { start: 0, span: 1, normal_texels: this.record.normal_texels };
+    const components = { ...this.record, start: 0, span: 1 };
     for (const row of [components, ...table(Kind.rings).rows()]) {
       this.rings.push(new Ring(this, row, this.rings.at(-1)));
     }

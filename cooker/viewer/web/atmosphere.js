@@ -1,8 +1,8 @@
 // The sun, the sky and the haze. Colours are in linear light.
 
 import { scale } from "./camera.js";
+import { makeBuffer } from "./gpu.js";
 import { Attribute, bindAttributes } from "./programs.js";
-import { makeBuffer } from "./resources.js";
 
 const DEFAULT_SUN = [-0.55, 0.62, 0.56];
 const SUN_TINT = [1.0, 0.9, 0.74];
@@ -14,7 +14,7 @@ export class Atmosphere {
   constructor(gl, terrain, programs) {
     Object.assign(this, { gl, terrain, programs });
     this.sun = terrain.record.sun_direction.some(Boolean) ? terrain.record.sun_direction : DEFAULT_SUN;
-    this.triangle = makeBuffer(gl, gl.ARRAY_BUFFER, [Float32Array.of(-1, -1, 3, -1, -1, 3)]).buffer;
+    this.triangle = makeBuffer(gl, gl.ARRAY_BUFFER, [Float32Array.of(-1, -1, 3, -1, -1, 3)]);
   }
 
   /** `outside` is the camera's distance from the terrain's box: the haze thins, so that it never hides it all. */

@@ -2,12 +2,12 @@
 
 import { clamp, subtract } from "./camera.js";
 import { materialColor } from "./palette.js";
+import { makeBuffer } from "./gpu.js";
 import { Attribute, bindAttributes } from "./programs.js";
-import { makeBuffer } from "./resources.js";
-import { Kind } from "./runtime/format.js";
+import { Format, Kind } from "./runtime/format.js";
+import { samplerOf } from "./runtime/resources.js";
 
 const MOST_TRIANGLES = 2_500_000;
-const RGBA8 = 3;
 
 export class Collision {
   /** By their chains: {object, target, buffer}. Heights are read as vertices, and materials as texels. */
@@ -16,8 +16,8 @@ export class Collision {
   #strips = new Map();
   #palette;
 
-  constructor(gl, loading, programs, textures) {
-    Object.assign(this, { gl, loading, programs, textures, terrain: loading.terrain });
+  constructor(gl, loading, programs, gpu) {
+    Object.assign(this, { gl, loading, programs, gpu, terrain: loading.terrain });
   }
 
   get #quads() {
@@ -54,8 +54,8 @@ export class Collision {
     }
     for (const chain of chains) {
       if (this.#uploaded.has(chain)) continue;
-      const { buffer } = makeBuffer(gl, gl.ARRAY_BUFFER, [chain.levels[0].data]);
-      this.#uploaded.set(chain, { ...this.textures.mipmapped(Kind.collision, chain.levels), buffer });
+      const buffer = makeBuffer(gl, gl.ARRAY_BUFFER, [chain.levels[0].data]);
+      this.#uploaded.set(chain, { ...this.gpu.texture(chain.levels, samplerOf(Kind.collision)), buffer });
     }
     return [...chains].map(({ unit }) => unit);
   }
@@ -97,7 +97,10 @@ export class Collision {
   #makePalette() {
     const colors = Array.from({ length: 128 }, (_, number) => [...materialColor(number), 1]).flat();
     const data = Uint8Array.from(colors, (value) => Math.round(value * 255));
-    return this.textures.mipmapped(Kind.collision, [{ format: RGBA8, width: 128, height: 1, data }]);
+    return this.gpu.texture(
+      [{ format: Format.rgba8, width: 128, height: 1, data }],
+      samplerOf(Kind.collision),
+    );
   }
 }
 
@@ -114,7 +117,7 @@ function makeStrip(gl, side) {
   }
   return {
     rows,
-    grid: makeBuffer(gl, gl.ARRAY_BUFFER, [Uint16Array.from(grid)]).buffer,
-    indices: makeBuffer(gl, gl.ELEMENT_ARRAY_BUFFER, [Uint16Array.from(indices)]).buffer,
+    grid: makeBuffer(gl, gl.ARRAY_BUFFER, [Uint16Array.from(grid)]),
+    indices: makeBuffer(gl, gl.ELEMENT_ARRAY_BUFFER, [Uint16Array.from(indices)]),
   };
 }

@@ -1,6 +1,6 @@
 // The WebGL context that stands in for a package's platform, and what it can do.
 
-import { Formats } from "./formats.js";
+import { BlockFormats } from "./runtime/block_formats.js";
 
 /** WebGL 2 for vertex textures and for full shading; otherwise WebGL 1, which is OpenGL ES 2. */
 export function createContext(canvas, terrain, settings) {
@@ -16,7 +16,7 @@ export function createContext(canvas, terrain, settings) {
   return {
     gl,
     webgl2,
-    formats: new Formats(gl, settings.compressed),
+    formats: new BlockFormats((name) => settings.compressed && gl.getExtension(name), webgl2),
     atlasMips: webgl2 || (derivatives && Boolean(gl.getExtension("EXT_shader_texture_lod"))),
     anisotropy: settings.smooth ? gl.getExtension("EXT_texture_filter_anisotropic") : null,
     largestTexture: gl.getParameter(gl.MAX_TEXTURE_SIZE),

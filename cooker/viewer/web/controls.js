@@ -33,7 +33,7 @@ export class Controls {
   #fast = false;
   #stepped = 0;
 
-  /** `viewer` gives settings, camera, terrain, ground(x, z) and set(changes). */
+  /** `viewer` gives settings, camera, terrain, lookUps, ground(x, z) and set(changes). */
   constructor(canvas, viewer) {
     Object.assign(this, { canvas, viewer });
     this.clearance = Math.min(...viewer.terrain.record.cell_size) / 2;
@@ -134,15 +134,11 @@ export class Controls {
 
   /** Looks at the ground under the pointer, and goes half the way there. */
   #focus(event) {
-    const { camera, terrain } = this.viewer;
+    const { camera, lookUps } = this.viewer;
     const { clientWidth: width, clientHeight: height } = this.canvas;
     const ray = camera.ray((2 * event.offsetX) / width - 1, 1 - (2 * event.offsetY) / height);
-    for (let reach = this.clearance; reach < 10 * terrain.span; reach *= 1.005) {
-      const [x, y, z] = add(camera.position, scale(ray, reach));
-      if (x < terrain.low[0] || x > terrain.high[0] || z < terrain.low[2] || z > terrain.high[2]) continue;
-      const ground = this.viewer.ground(x, z);
-      if (y <= ground) return this.#place(add(camera.position, scale(ray, reach / 2)), [x, ground, z]);
-    }
+    const hit = lookUps.raycast(camera.position, ray);
+    if (hit) this.#place(scale(add(camera.position, hit.point), 0.5), hit.point);
   }
 
   #key(event, down) {

@@ -56,10 +56,6 @@ export class Panel {
     element("size").textContent = terrain.groundSize.join("×");
     const material = record.material ? Object.keys(Material)[record.material] : "no layers";
     element("facts").textContent = `${material}, WebGL ${viewer.context.webgl2 ? 2 : 1}`;
-    const { missing, all } = terrain.parts;
-    element("missing").hidden = !missing.size;
-    element("missing").textContent =
-      `Parts missing: ${count(missing.size)} of ${count(all.length)}. Their ground is drawn coarsely.`;
     const choices = {
       device: terrain.devices.map(({ name, first_lod: lod }) => [`${name} (from LOD ${lod})`, name]),
       view: availableViews(terrain).map((view) => [VIEW_NAMES[view], view]),
@@ -93,8 +89,11 @@ export class Panel {
     element("map-row").hidden = settings.view !== "map";
     element("progress").value = loading.progress;
     element("progress").hidden = loading.settled;
+    const { missing, all } = terrain.parts;
+    element("missing").hidden = !missing.size;
     const point = (place) => place.map((value) => value.toFixed(2)).join(",");
     const texts = {
+      missing: `Parts missing: ${count(missing.size)} of ${count(all.length)}. Their ground is drawn coarsely.`,
       triangles: count(counts.triangles),
       "draw-calls": count(counts.drawCalls),
       memory: sizeText(counts.memoryBytes),

@@ -5,38 +5,23 @@ import { Bounds } from "./bounds.js";
 import { clamp, length, subtract } from "./camera.js";
 import { Collision } from "./collision.js";
 import { Geometry } from "./geometry.js";
-import { Materials, setBlend } from "./materials.js";
+import { setBlend } from "./gpu.js";
 import { LOD_COLORS, unitShade } from "./palette.js";
 import { Programs } from "./programs.js";
-import { Calls } from "./runtime/calls.js";
-import { Frame } from "./runtime/frame.js";
-import { Readiness } from "./runtime/readiness.js";
-
-const NEVER = [1e30, 2e30];
-
-const withoutSkirts = (unit) => ({
-  ...unit,
-  patches: unit.patches.map((patch) => ({ ...patch, skirts: [] })),
-});
+import { Materials } from "./runtime/materials.js";
+import { Planner } from "./runtime/planner.js";
 
 export class Renderer {
-  constructor(context, terrain, loading, resources, shaders) {
-    const { gl } = context;
-    Object.assign(this, { gl, terrain, loading });
-    this.readiness = new Readiness(terrain, loading.store);
-    this.bestReadiness = new Readiness(terrain, terrain.parts);
-    this.calls = new Calls(terrain);
+  constructor(context, loading, resources, shaders) {
+    const [{ gl }, { terrain }] = [context, loading];
+    Object.assign(this, { gl, terrain });
+    this.planner = new Planner(loading);
     this.programs = new Programs(context, shaders);
-    this.materials = new Materials(context, terrain, resources);
-    this.geometry = new Geometry(gl, terrain, loading.store, resources);
+    this.materials = new Materials(loading, resources);
+    this.geometry = new Geometry(gl, resources);
     this.atmosphere = new Atmosphere(gl, terrain, this.programs);
     this.bounds = new Bounds(gl, terrain, this.programs);
-    this.collision = new Collision(gl, loading, this.programs, resources.textures);
-  }
-
-  setDevice(device) {
-    this.readiness.setDevice(device);
-    this.materials.device = device;
+    this.collision = new Collision(gl, loading, this.programs, resources.gpu);
   }
 
   /** Returns the frame's counts. `collided` lists the components that show their collision instead. */
@@ -70,68 +55,44 @@ export class Renderer {
 
   /** The units to draw, each with its calls; those to draw as a wireframe; and the frame's uniforms. */
   plan(camera, settings, omitted) {
-    const { terrain, loading } = this;
-    const { record } = terrain;
-    const { position } = camera;
-    const [x, y, z] = position;
-    const altitude = y - loading.ground(x, z);
-    const frame = new Frame(
-      loading.scene,
-      position,
-      altitude,
-      (...unit) => this.readiness.finestLod(...unit),
-      (...unit) => this.bestReadiness.finestLod(...unit),
-    );
-    const withCalls = (units, chosen) =>
-      units
-        .map((unit) => (settings.skirts ? unit : withoutSkirts(unit)))
-        .map((unit) => ({ ...unit, calls: this.calls.of(unit).filter(chosen) }))
-        .filter(({ calls }) => calls.length);
-    const units = withCalls(frame.units(camera.planes, omitted), () => true);
-    const outlined = settings.wireframe
-      ? withCalls(frame.units(camera.planes), ({ pass }) => pass === 0)
-      : [];
+    const { terrain, planner } = this;
+    const view = planner.view(camera.position, settings);
+    const { position, altitude } = view;
+    const { skirts } = settings;
+    const units = planner.units(view, camera.planes, { omitted, skirts });
+    const firstPass = (unit) => ({ ...unit, calls: unit.calls.filter(({ pass }) => pass === 0) });
+    const outlined = settings.wireframe ? planner.units(view, camera.planes, { skirts }).map(firstPass) : [];
     const nearestInside = position.map((place, axis) => clamp(place, terrain.low[axis], terrain.high[axis]));
     const outside = length(subtract(position, nearestInside));
-    const near = Math.max(Math.min(0.1, record.cell_size[0] / 10), Math.abs(altitude) / 25, outside / 4);
-    const fromOrigin = subtract([x, z], record.origin);
-    const section = fromOrigin.map((metres, axis) => Math.floor(metres / terrain.sectionSize[axis]));
-    const inSection = fromOrigin.map((metres, axis) => metres - section[axis] * terrain.sectionSize[axis]);
-    const lastSection = terrain.groundSections.map((sections) => Math.ceil(sections) - 1);
+    const near = Math.max(
+      Math.min(0.1, terrain.record.cell_size[0] / 10),
+      Math.abs(altitude) / 25,
+      outside / 4,
+    );
     const uniforms = {
+      ...view.uniforms,
       ...this.atmosphere.uniforms(settings.haze, outside),
       u_view_projection: camera.viewProjection(near, 2 * (outside + terrain.span + near)),
-      u_camera: [inSection[0], altitude, inSection[1]],
-      u_section_size: terrain.sectionSize,
-      u_extent: [...subtract(lastSection, section), ...subtract(terrain.groundSections, lastSection)],
-      u_height_metres: [record.height_scale, record.height_offset - y],
-      u_height_span: terrain.valueSpan,
-      u_morph: frame.morphEnds.flatMap((end, lod) =>
-        settings.morph ? [frame.morphStarts[lod], end] : NEVER,
-      ),
-      u_far_distance: record.far_distance,
       u_lod_colors: LOD_COLORS.flat(),
     };
-    return { position, settings, altitude, section, units, outlined, uniforms };
+    return { ...view, settings, units, outlined, uniforms };
   }
 
   /** Makes a variant current, with the uniforms of a frame and of one unit. */
-  #use(view, { ring, number }, fragment, defines, map) {
+  #use(view, { ring, number, uniforms }, fragment, defines, map) {
     const program = this.programs.use(["terrain.vert"], fragment, defines);
     if (view.program !== program) program.set(view.uniforms);
     view.program = program;
-    const box = ring.box(number);
     program.set({
       ...this.materials.unitUniforms(ring, number, map),
-      u_sections: ring.sections,
-      u_first_section: subtract(box.slice(0, 2), view.section),
-      u_unit_shade: unitShade(ring, box),
+      ...uniforms,
+      u_unit_shade: unitShade(ring, ring.box(number)),
     });
     return program;
   }
 
   #useForGround(view, unit) {
-    const defines = this.materials.defines(unit);
+    const defines = [...this.materials.defines(unit), "TERRAIN_ENCODE_SRGB"];
     const shown = view.settings.view;
     if (shown === "shaded") return this.#use(view, unit, ["terrain.frag"], defines);
     const own = ["TERRAIN_NO_MAIN", `VIEW_${shown.toUpperCase()}`];
@@ -168,7 +129,9 @@ export class Renderer {
         counts.triangles += this.geometry.drawTriangles(unit, call);
         counts.drawCalls += 1;
       }
-      this.calls.sectionsPerLod(unit).forEach((sections, lod) => (counts.sectionsPerLod[lod] += sections));
+      this.planner.calls
+        .sectionsPerLod(unit)
+        .forEach((sections, lod) => (counts.sectionsPerLod[lod] += sections));
     }
     return counts;
   }

@@ -3,11 +3,10 @@
 import { Camera } from "./camera.js";
 import { createContext } from "./context.js";
 import { Controls } from "./controls.js";
-import { Loading } from "./loading.js";
+import { Gpu } from "./gpu.js";
 import { Panel, showProblem } from "./panel.js";
 import { Renderer } from "./renderer.js";
-import { Resources } from "./resources.js";
-import { Scene } from "./runtime/scene.js";
+import { Kind, Loading, LookUps, Resources, Scene } from "./runtime/index.js";
 import { defaultSettings, readSettings, saveSettings, saveSettingsSoon } from "./settings.js";
 
 const MOST_PIXEL_RATIO = 2;
@@ -20,16 +19,18 @@ export class Viewer {
   #sceneKey;
 
   /** `description` is terrain.json. */
-  constructor(canvas, description, source, terrain, shaders) {
+  constructor(canvas, description, source, shaders) {
+    const { terrain } = source;
     Object.assign(this, { canvas, description, source, terrain });
     this.defaults = defaultSettings(terrain, this.aspect);
     this.settings = readSettings(terrain, this.defaults);
     this.context = createContext(canvas, terrain, this.settings);
-    source.takes = (format, size) => this.context.formats.takes(format, size);
+    source.takes = this.context.formats.takes;
     const onChange = (chain) => this.resources.outdate(chain);
-    this.loading = new Loading(terrain, source, onChange, () => this.requestFrame());
-    this.resources = new Resources(this.context, terrain, this.loading.store);
-    this.renderer = new Renderer(this.context, terrain, this.loading, this.resources, shaders);
+    this.loading = new Loading(source, { onChange, onProgress: () => this.requestFrame() });
+    this.lookUps = new LookUps(this.loading);
+    this.resources = new Resources(new Gpu(this.context), this.loading.store);
+    this.renderer = new Renderer(this.context, this.loading, this.resources, shaders);
     this.#chooseScene();
     this.controls = new Controls(canvas, this);
     this.panel = new Panel(this);
@@ -49,7 +50,6 @@ export class Viewer {
     this.#sceneKey = key;
     const device = this.terrain.devices.find((one) => one.name === name);
     this.loading.setScene(new Scene(this.terrain, device, options));
-    this.renderer.setDevice(device);
   }
 
   get aspect() {
@@ -97,7 +97,9 @@ export class Viewer {
     const { view, controls, camera, target } = this.settings;
     const collided =
       view === "collision" ? this.renderer.collision.around(controls === "orbit" ? target : camera) : [];
-    this.loading.update(camera, collided, exact);
+    const { collision_index: index } = this.loading.scene.device;
+    const places = collided.flatMap((unit) => this.terrain.directory.places(Kind.collision, unit, index));
+    this.loading.update(camera, { places, exact });
     return collided;
   }
 
@@ -112,7 +114,7 @@ export class Viewer {
     const collided = this.#stream(false);
     resources.refresh();
     const drawn = this.renderer.draw(this.camera, this.settings, collided);
-    const { joined } = this.renderer.geometry;
+    const { joined } = this.renderer.geometry.buffers;
     // What is held counts as a report's working set does: with the directory and the joined indices.
     const counts = {
       ...drawn,
@@ -122,7 +124,8 @@ export class Viewer {
       heldObjects: resources.objects + joined.objects,
     };
     this.panel.update(counts);
-    showProblem(this.fileProblem ?? loading.problem);
+    const retried = loading.error && `${loading.error.message} Trying again.`;
+    showProblem(this.fileProblem ?? loading.failure?.message ?? retried);
     return counts;
   }
 
@@ -133,6 +136,8 @@ export class Viewer {
     if (!this.loading.settled) await new Promise((resolve) => this.#waiting.push(resolve));
     cancelAnimationFrame(this.#pendingFrame);
     this.#pendingFrame = 0;
-    return this.draw();
+    const counts = this.draw();
+    if (this.loading.failure) throw this.loading.failure;
+    return counts;
   }
 }

@@ -1,8 +1,8 @@
 // The shader variant, and each pass's textures and uniforms, for the material modes. docs/shaders.md names them.
 
-import { Feature, Kind, WHOLE_TERRAIN } from "./runtime/format.js";
-import { slotOf } from "./runtime/splats.js";
-import { Material, NONE } from "./runtime/terrain.js";
+import { Feature, Kind, WHOLE_TERRAIN } from "./format.js";
+import { slotOf } from "./splats.js";
+import { Material, NONE } from "./terrain.js";
 
 const OVER = "over";
 const ADD = "add";
@@ -15,11 +15,12 @@ const defined = (choices) =>
     .map((name) => `TERRAIN_${name}`);
 
 export class Materials {
-  /** The row of the device that is drawn for. */
-  device;
+  constructor(loading, resources) {
+    Object.assign(this, { loading, resources, terrain: loading.terrain });
+  }
 
-  constructor(context, terrain, resources) {
-    Object.assign(this, { context, terrain, resources });
+  get device() {
+    return this.loading.scene.device;
   }
 
   geometryDefines(ring) {
@@ -33,8 +34,9 @@ export class Materials {
     });
   }
 
+  /** A unit's variant. An engine whose target is not sRGB adds TERRAIN_ENCODE_SRGB. */
   defines({ ring, far }) {
-    const { context, terrain, resources } = this;
+    const { terrain, resources } = this;
     const { record } = terrain;
     // With no layers, a colour map serves at every distance.
     const material = far ? Material.none : record.material;
@@ -46,14 +48,13 @@ export class Materials {
       ...this.geometryDefines(ring),
       ...defined({
         LIGHT: record.light_texels,
-        DECODE_SRGB: !context.formats.decodesSrgb,
-        ENCODE_SRGB: true,
+        DECODE_SRGB: !resources.gpu.decodesSrgb,
         FAR: material === Material.none && record.color_texels,
         FADE: material !== Material.none && record.color_texels,
         WEIGHTS: weights,
         MONOCHROME: material === Material.monochrome,
         SPLAT_BATCH: material === Material.splats,
-        ATLAS_MIPS: material === Material.splats && context.atlasMips,
+        ATLAS_MIPS: material === Material.splats && resources.gpu.atlasMips,
         DETAIL_NORMALS: weights && terrain.usesHeightTextures && hasNormals,
         FULL_SHADING: full,
         LAYER_ARRAYS: full && record.layer_arrays,
@@ -84,7 +85,10 @@ export class Materials {
     };
   }
 
-  /** What one of a unit's calls needs, as {uniforms, blend, layers}. `layers` has the layer in each slot. */
+  /**
+   * What one of a unit's calls needs, as {uniforms, blend, layers}. Shaders give premultiplied colour: `blend` is
+   * "over" or "add", or undefined to replace what is there. `layers` has the layer in each slot.
+   */
   pass({ number, far }, call, position) {
     const { material } = this.terrain.record;
     if (far || material === Material.none) return { uniforms: {}, layers: [] };
@@ -234,11 +238,4 @@ export class Materials {
     };
     return { uniforms, layers, blend: pass ? OVER : undefined };
   }
-}
-
-/** Shaders give premultiplied colour. A pass with no blend replaces what is there. */
-export function setBlend(gl, blend) {
-  if (!blend) return gl.disable(gl.BLEND);
-  gl.enable(gl.BLEND);
-  gl.blendFunc(gl.ONE, blend === ADD ? gl.ONE : gl.ONE_MINUS_SRC_ALPHA);
 }

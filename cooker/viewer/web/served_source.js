@@ -1,0 +1,36 @@
+// The package as `cooker view` serves it. If it has zstd, the server deflates the chunks that are asked for.
+
+import { Directory } from "./runtime/directory.js";
+import { RECORD_BYTES } from "./runtime/format.js";
+import { Download } from "./runtime/reading/download.js";
+import { Damage } from "./runtime/reading/errors.js";
+import { PackageSource } from "./runtime/reading/source.js";
+
+export class ServedSource extends PackageSource {
+  #hasZstd = false;
+
+  onZstd() {
+    this.#hasZstd = true;
+  }
+
+  /** deflated.py describes the request and its answer. */
+  async stored(records, part) {
+    if (!this.#hasZstd) return super.stored(records, part);
+    const { header } = this.directory;
+    const places = records.map(({ place }) => place);
+    const address = new URL(`deflated.bin?revision=${header.header_crc}&places=${places}`, this.url);
+    const download = await Download.start(address, {}, this.options).catch((error) => {
+      throw error.code === "refused" ? new Damage("a chunk cannot be decoded") : error;
+    });
+    const answer = await download.read();
+    const repacked = new Directory(
+      { ...header, record_count: places.length },
+      answer.subarray(0, places.length * RECORD_BYTES),
+    );
+    const chunks = answer.subarray(places.length * RECORD_BYTES);
+    return places.map((_, n) => {
+      const record = repacked.record(n);
+      return { record, stored: chunks.slice(record.offset, record.offset + record.stored_bytes) };
+    });
+  }
+}
