@@ -211,7 +211,7 @@ def test_without_a_worker_it_still_draws_and_tells_of_a_damaged_chunk(browser, l
     assert cli("export", level, "--as", "web", "-o", tmp_path).code == 0
     (tmp_path / "runtime/reading/worker.js").unlink()
     with open_package(tmp_path / "package.terrain") as package:
-        start = int(package.find(Kind.VERTICES, 1, 0, 0)["offset"])
+        start = int(package.find(Kind.GRID)["offset"])
     with plain_server(tmp_path) as url:
         with opened(browser, url, **CAMERA) as preview:
             assert not preview.show().background.all()
@@ -220,7 +220,7 @@ def test_without_a_worker_it_still_draws_and_tells_of_a_damaged_chunk(browser, l
         (tmp_path / "package.terrain").write_bytes(data)
         with opened(browser, url, **CAMERA) as preview:
             preview.page.locator(
-                "#problem", has_text="chunk of unit 1 at level 0 has the wrong checksum"
+                "#problem", has_text="grid chunk at level 0 has the wrong checksum"
             ).wait_for()
 
 

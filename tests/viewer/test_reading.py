@@ -40,7 +40,9 @@ def test_every_chunk_is_read_exactly_with_ranges_and_without(node, web_level, se
     assert ranged["digests"] == whole["digests"] == digests(path)
     files = [path, *parts_folder(path).glob("*.chunks")]
     assert len(files) > 5 or not settings
-    assert len(ranged["log"]) <= len(files) + 3, "neighbouring chunks come in one request"
+    with open_package(path) as package:
+        levels = set(zip(package.part_numbers(package.records), package.records["first_lod"], strict=True))
+    assert len(ranged["log"]) <= len(levels) + 4, "a file's chunks of one level come in one request"
     assert Counter(name.rpartition("/")[2] for name, _ in whole["log"]) == {one.name: 1 for one in files}
 
 

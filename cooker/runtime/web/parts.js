@@ -3,7 +3,7 @@
 import { WHOLE_TERRAIN } from "./format.js";
 
 export class Parts {
-  /** The numbers of the parts that are not to be had. A source adds those that its server lacks; delete one to try again. */
+  /** The numbers of those that are not to be had. A source adds any that its server lacks. */
   missing = new Set();
 
   /** `rows` are those of the table of parts. */

@@ -1,5 +1,7 @@
 // Which chunks to fetch together: those that lie side by side in one file, or nearly so.
 
+import { TRAITS } from "../format.js";
+
 const REQUEST_BYTES = 1 << 19;
 const REQUEST_CHUNKS = 512;
 /** A request takes in bytes that nobody wants, to save another request, up to this share of the wanted ones. */
@@ -11,18 +13,20 @@ const MOST_WASTE = 0.25;
  */
 export function joinNeighbours(directory, places, fileOf) {
   const chunks = places.map((place, rank) => {
-    const start = Number(directory.get(place, "offset"));
-    return { place, rank, start, end: start + directory.get(place, "stored_bytes"), file: fileOf(place) };
+    const { kind, first_lod: lod, offset: start, stored_bytes: bytes } = directory.record(place);
+    // A request has one level, so that a coarse one, which can be drawn at once, never waits for a fine one.
+    const sort = `${fileOf(place)} ${TRAITS[kind].use === "table" ? "tables" : lod}`;
+    return { place, rank, start, end: start + bytes, sort };
   });
   const requests = [];
-  for (const { place, rank, start, end, file } of chunks.sort((a, b) => a.start - b.start || a.end - b.end)) {
+  for (const { place, rank, start, end, sort } of chunks.sort((a, b) => a.start - b.start || a.end - b.end)) {
     let last = requests.at(-1);
     const fits =
-      last?.file === file &&
+      last?.sort === sort &&
       last.places.length < REQUEST_CHUNKS &&
       end - last.start <= REQUEST_BYTES &&
       end - last.start <= (1 + MOST_WASTE) * (last.wantedBytes + end - start);
-    if (!fits) requests.push((last = { file, start, rank, wantedBytes: 0, places: [] }));
+    if (!fits) requests.push((last = { sort, start, rank, wantedBytes: 0, places: [] }));
     last.places.push(place);
     last.wantedBytes += end - start;
     last.rank = Math.min(last.rank, rank);
