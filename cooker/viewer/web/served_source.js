@@ -4,6 +4,7 @@ import { Directory } from "./runtime/directory.js";
 import { RECORD_BYTES } from "./runtime/format.js";
 import { Download } from "./runtime/reading/download.js";
 import { Damage } from "./runtime/reading/errors.js";
+import { REQUEST_BYTES, REQUEST_CHUNKS } from "./runtime/reading/requests.js";
 import { PackageSource } from "./runtime/reading/source.js";
 
 export class ServedSource extends PackageSource {
@@ -11,6 +12,23 @@ export class ServedSource extends PackageSource {
 
   onZstd() {
     this.#hasZstd = true;
+  }
+
+  /** The server gathers chunks from anywhere, so those of one level share a request wherever they lie. */
+  requestsFor(places) {
+    if (!this.#hasZstd) return super.requestsFor(places);
+    const [requests, lastByLevel] = [[], new Map()];
+    for (const place of places) {
+      const { first_lod: level, stored_bytes: bytes } = this.directory.record(place);
+      let last = lastByLevel.get(level);
+      if (!last || last.places.length === REQUEST_CHUNKS || last.bytes + bytes > REQUEST_BYTES) {
+        requests.push((last = { places: [], bytes: 0 }));
+        lastByLevel.set(level, last);
+      }
+      last.places.push(place);
+      last.bytes += bytes;
+    }
+    return requests.map((request) => request.places);
   }
 
   /** deflated.py describes the request and its answer. */

@@ -2,8 +2,8 @@
 
 import { TRAITS } from "../format.js";
 
-const REQUEST_BYTES = 1 << 19;
-const REQUEST_CHUNKS = 512;
+export const REQUEST_BYTES = 1 << 19;
+export const REQUEST_CHUNKS = 512;
 /** A request takes in bytes that nobody wants, to save another request, up to this share of the wanted ones. */
 const MOST_WASTE = 0.25;
 
