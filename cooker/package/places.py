@@ -1,15 +1,14 @@
 """Where a point of the grid lies in the world, and in the artist's heightmap."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from cooker.findings import Place
 from cooker.package.manifest import HeightmapFacts
 from cooker.terrain.layout import Layout, Pair
 
 
-@dataclass(frozen=True)
-class Locator:
+class Locator(NamedTuple):
     """Pairs are (x, z). Sizes are in vertices, and `heightmap` is None if no file is known."""
 
     layout: Layout

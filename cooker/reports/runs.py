@@ -1,15 +1,14 @@
 """What became of each terrain and platform in one run of the cook."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from cooker.reports.budgets import FIGURES
 from cooker.reports.summary import Report
 from cooker.reports.text import listed
 
 
-@dataclass(frozen=True)
-class PlatformRun:
+class PlatformRun(NamedTuple):
     name: str
     path: Path | None  # of its package; None if the plan did not get so far
     report: Report | None  # None if an error stopped it before it could be measured
@@ -26,8 +25,7 @@ class PlatformRun:
         return f"refused, over {'budget' if budgets else 'advice under --strict'} in {figures}"
 
 
-@dataclass(frozen=True)
-class TerrainRun:
+class TerrainRun(NamedTuple):
     source: str
     platforms: list[PlatformRun]  # empty if its project cannot be read
 
