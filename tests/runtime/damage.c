@@ -54,8 +54,8 @@ static void use_part(const ct_package *package, const ct_worker *worker, const c
     uint32_t number = ct_part_of(package, record), nearby[2];
     ct_source source = {read_blank, &source, ct_get_part(package, number).file_bytes};
     char path[64];
-    assert(number < package->part_count && ct_check_part(package, number, &source) != CT_OK);
-    sink = ct_read_part(package, worker, record, &source, out, record->decoded_bytes);
+    assert(number < package->part_count && ct_check_part_(package, number, &source) != CT_OK);
+    sink = ct_read_part_(package, worker, record, &source, out, record->decoded_bytes);
     if (ct_part_path(package, number, "a.terrain", path, sizeof path) == CT_OK) assert(strlen(path) == 47);
     sink = ct_parts_at(package, draw(99), draw(99), draw(2) ? (double)draw(99) : (double)NAN, nearby, 2);
 }
@@ -77,7 +77,7 @@ static ct_status use_chunk(const ct_package *package, const ct_worker *worker, c
         assert(ct_get_level(package, record, number, &level) == CT_OK);
         assert((uint64_t)level.offset + level.bytes <= record->decoded_bytes);
         if (record->kind == CT_VERTICES || record->kind == CT_GRID || record->kind == CT_GRID_LODS)
-            assert(number < ct_first_level(package, record) ||
+            assert(number < ct_first_level_(package, record) ||
                    ct_buffer_offset(package, record) + level.offset + level.bytes <=
                        ct_whole_buffer_bytes(package, record));
         ct_ground_height(package, record, out, number, x, z, &answer);
@@ -99,35 +99,35 @@ typedef struct game {
 
 static void hold_most(void *user, uint32_t number, const ct_record *record, double demand) {
     game *my = (game *)user;
-    assert(!my->held[number] && demand == ct_demand(my->package, &my->view, record));
+    assert(!my->held[number] && demand == ct_demand_(my->package, &my->view, record));
     my->held[number] = draw(16) != 0;
 }
 
 static uint32_t ready(void *user, uint32_t unit) {
     const game *my = (const game *)user;
     assert(unit < my->package->unit_count);
-    return my->is_honest ? ct_ready_lod(my->package, &my->view, my->held, unit) : draw(8) ? draw(5) : draw(1000);
+    return my->is_honest ? ct_ready_lod_(my->package, &my->view, my->held, unit) : draw(8) ? draw(5) : draw(1000);
 }
 
-static void use_skirt(const ct_package *package, const ct_call *call, const ct_range *skirt) {
+static void use_skirt(const ct_package *package, const ct_call_ *call, const ct_range_ *skirt) {
     size_t width = package->terrain.index_bytes, bytes = width * skirt->index_count;
     uint8_t *indices = take(bytes);
     ct_record heights;
     assert(skirt->index_count <= CT_MAX_SKIRT_INDICES && call->range_count > 1);
-    assert(ct_skirt_indices(package, &call->unit, skirt, indices, bytes - 1) == CT_ERROR_MEMORY);
-    assert(ct_skirt_indices(package, &call->unit, skirt, indices, bytes) == CT_OK);
+    assert(ct_skirt_indices_(package, &call->unit, skirt, indices, bytes - 1) == CT_ERROR_MEMORY);
+    assert(ct_skirt_indices_(package, &call->unit, skirt, indices, bytes) == CT_OK);
     assert(ct_find_heights(package, call->unit.number, skirt->skirt_lod, &heights) == CT_OK);
     for (const uint8_t *at = indices; at < indices + bytes; at += width)
         assert((width == 2 ? ct_u16_(at) : ct_u32_(at)) < ct_vertices_from_(package, call->unit.ring, skirt->lod));
     give(indices);
 }
 
-static void use_call(void *user, const ct_call *call) {
+static void use_call(void *user, const ct_call_ *call) {
     const ct_package *package = ((const game *)user)->package;
     uint32_t unit = call->unit.number, material = package->terrain.material;
     ct_record record;
-    assert(call->range_count && call->tile_count <= CT_BLOCK_TILES * CT_BLOCK_TILES);
-    for (const ct_range *range = call->ranges; range < call->ranges + call->range_count; range++) {
+    assert(call->range_count && call->tile_count <= CT_BLOCK_TILES_ * CT_BLOCK_TILES_);
+    for (const ct_range_ *range = call->ranges; range < call->ranges + call->range_count; range++) {
         assert(ct_find_heights(package, unit, range->lod, &record) == CT_OK);
         assert(ct_find(package, CT_GRID, CT_WHOLE, call->unit.ring, range->lod, &record) == CT_OK);
         assert(ct_find_indices(package, unit, range->lod, &record) == CT_OK);
@@ -136,11 +136,11 @@ static void use_call(void *user, const ct_call *call) {
     }
     if (!call->is_far && (material == CT_MATERIAL_WEIGHTS || material == CT_MATERIAL_MONOCHROME))
         assert(unit < package->component_count && call->pass < 4);
-    for (const ct_coats *tile = call->tiles; call->tile_count && tile < call->tiles + call->tile_count; tile++) {
-        assert(tile->count && tile->count <= CT_PASS_COATS);
+    for (const ct_coats_ *tile = call->tiles; call->tile_count && tile < call->tiles + call->tile_count; tile++) {
+        assert(tile->count && tile->count <= CT_PASS_COATS_);
         for (uint32_t k = 0; k < tile->count; k++) {
             assert(tile->layers[k] < ct_count(package, CT_LAYERS));
-            assert(tile->splats[k] == CT_BASE || tile->splats[k] < ct_count(package, CT_SPLATS));
+            assert(tile->splats[k] == CT_BASE_ || tile->splats[k] < ct_count(package, CT_SPLATS));
         }
     }
 }
@@ -150,18 +150,18 @@ static void use_frame(const ct_package *package) {
     const double odd[] = {NAN, INFINITY, -1e300};
     game my = {package, {{anywhere(package, 0), 10, anywhere(package, 1)}, 0, {{draw(2), 0, draw(2)}}},
                take(package->record_count), take(package->part_count), draw(2) != 0};
-    ct_range *ranges = (ct_range *)malloc(package->most_ranges * sizeof *ranges);
+    ct_range_ *ranges = (ct_range_ *)malloc(package->most_ranges_ * sizeof *ranges);
     my.view.altitude = draw(16) ? draw(100) : odd[draw(3)];
     memset(my.held, 0, package->record_count);
-    ct_list_chunks(package, &my.view, CT_KEPT, hold_most, &my);
+    ct_list_chunks_(package, &my.view, CT_KEPT_, hold_most, &my);
     for (uint32_t part = 0; part < package->part_count; part++) my.missing[part] = draw(2) != 0;
     ct_record ground;
     uint32_t lod;
-    sink = ct_find_ground(package, my.missing, my.view.position[0], my.view.position[2], &ground, &lod);
-    ct_frame frame = ct_begin_frame_with_parts(package, &my.view, draw(3) ? ready : NULL, &my, my.missing);
-    if (ct_plan_frame(package, &frame, ranges, package->most_ranges, use_call, &my) == CT_OK)
-        assert(ct_plan_frame(package, &frame, ranges, package->most_ranges - 1, use_call, &my) == CT_ERROR_MEMORY);
-    sink = ct_ready_lod(package, &my.view, my.held, draw(package->unit_count + 2));
+    sink = ct_find_ground_(package, my.missing, my.view.position[0], my.view.position[2], &ground, &lod);
+    ct_lod_plan_ frame = ct_plan_lods_(package, &my.view, draw(3) ? ready : NULL, &my, my.missing);
+    if (ct_list_calls_(package, &frame, ranges, package->most_ranges_, use_call, &my) == CT_OK)
+        assert(ct_list_calls_(package, &frame, ranges, package->most_ranges_ - 1, use_call, &my) == CT_ERROR_MEMORY);
+    sink = ct_ready_lod_(package, &my.view, my.held, draw(package->unit_count + 2));
     free(ranges);
     give(my.held);
     give(my.missing);

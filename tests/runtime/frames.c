@@ -17,10 +17,10 @@ static uint32_t ready(void *user, uint32_t unit) {
     return ready_lods[unit];
 }
 
-static void print_skirt(const ct_call *call, const ct_range *skirt) {
+static void print_skirt(const ct_call_ *call, const ct_range_ *skirt) {
     uint8_t indices[4 * CT_MAX_SKIRT_INDICES];
     size_t width = package.terrain.index_bytes;
-    check(ct_skirt_indices(&package, &call->unit, skirt, indices, width * skirt->index_count));
+    check(ct_skirt_indices_(&package, &call->unit, skirt, indices, width * skirt->index_count));
     printf("{\"section\":%u,\"lods\":[%u,%u],\"indices\":[", skirt->section, skirt->lod, skirt->skirt_lod);
     for (const uint8_t *at = indices; at < indices + width * skirt->index_count; at += width)
         printf("%u,", width == 2 ? ct_u16_(at) : ct_u32_(at));
@@ -28,20 +28,20 @@ static void print_skirt(const ct_call *call, const ct_range *skirt) {
 }
 
 /* Every list ends with a null, so that every item can end with a comma. */
-static void print_call(void *user, const ct_call *call) {
+static void print_call(void *user, const ct_call_ *call) {
     (void)user;
     printf("{\"unit\":%u,\"ring\":%u,\"far\":%d,\"place\":%u,\"index_count\":%u,\"lods\":[%u,%u],\"signature\":%llu,"
            "\"color_page\":%u,\"alpha_page\":%u,\"ranges\":[",
            call->unit.number, call->unit.ring, call->is_far, call->pass, call->index_count, call->finest_lod,
            call->coarsest_lod, (unsigned long long)call->signature, call->color_page, call->alpha_page);
-    const ct_range *range = call->ranges, *end = range + call->range_count;
+    const ct_range_ *range = call->ranges, *end = range + call->range_count;
     for (; range < end && !range->skirt_lod; range++)
         printf("[%u,%u,%u],", range->lod, range->first_index, range->index_count);
     printf("null],\"skirts\":[");
     for (; range < end; range++) print_skirt(call, range);
     printf("null],\"coats\":[");
     for (uint32_t k = 0; k < call->tile_count; k++) {
-        const ct_coats *tile = &call->tiles[k];
+        const ct_coats_ *tile = &call->tiles[k];
         for (uint32_t coat = 0; coat < tile->count; coat++)
             printf("[%u,%u,%u,%u],", tile->x, tile->z, tile->layers[coat], tile->splats[coat]);
     }
@@ -53,26 +53,26 @@ static void print_listed(void *user, uint32_t number, const ct_record *record, d
     printf("[%u,%.17g,%u],", number, demand, record->stored_bytes);
 }
 
-static void print_answer(const ct_view *view, int late, const uint8_t *held, ct_range *ranges) {
+static void print_answer(const ct_view *view, int late, const uint8_t *held, ct_range_ *ranges) {
     asked = 0;
-    ct_frame frame = ct_begin_frame_with_parts(&package, view, late ? ready : NULL, NULL, held + package.record_count);
+    ct_lod_plan_ frame = ct_plan_lods_(&package, view, late ? ready : NULL, NULL, held + package.record_count);
     printf("{\"calls\":[");
-    check(ct_plan_frame(&package, &frame, ranges, package.most_ranges, print_call, NULL));
+    check(ct_list_calls_(&package, &frame, ranges, package.most_ranges_, print_call, NULL));
     printf("null],\"asked\":%u,\"morphs\":[", asked);
     for (uint32_t lod = 0; lod < package.terrain.lod_count; lod++)
         printf("[%.17g,%.17g],", frame.morph_start[lod], frame.morph_end[lod]);
     printf("null],\"demands\":[");
     for (uint32_t number = 0; number < package.record_count; number++) {
         ct_record record = ct_get_record(&package, number);
-        double demand = ct_demand(&package, view, &record);
-        if (demand < CT_ENDLESS) printf("%.17g,", demand);
+        double demand = ct_demand_(&package, view, &record);
+        if (demand < CT_ENDLESS_) printf("%.17g,", demand);
         else printf("Infinity,");
     }
     printf("null],\"fetched\":[");
-    ct_list_chunks(&package, view, CT_FETCHED, print_listed, NULL);
+    ct_list_chunks_(&package, view, CT_FETCHED_, print_listed, NULL);
     printf("null],\"ready\":[");
-    for (uint32_t unit = 0; unit < package.unit_count; unit++) printf("%u,", ct_ready_lod(&package, view, held, unit));
-    printf("null],\"limits\":[%.17g,%.17g,%.17g]}\n", CT_NEEDED, CT_FETCHED, CT_KEPT);
+    for (uint32_t unit = 0; unit < package.unit_count; unit++) printf("%u,", ct_ready_lod_(&package, view, held, unit));
+    printf("null],\"limits\":[%.17g,%.17g,%.17g]}\n", CT_NEEDED_, CT_FETCHED_, CT_KEPT_);
 }
 
 int main(int argc, char **argv) {
@@ -80,7 +80,7 @@ int main(int argc, char **argv) {
     open_for_probing(argv[1], argv[2]);
     size_t bytes = (size_t)1 + package.unit_count + package.record_count + package.part_count;
     uint8_t *question = unaligned(bytes);
-    ct_range *ranges = (ct_range *)calloc(package.most_ranges, sizeof *ranges);
+    ct_range_ *ranges = (ct_range_ *)calloc(package.most_ranges_, sizeof *ranges);
     ready_lods = question + 1;
     for (ct_view view; fread(&view, sizeof view, 1, stdin) && fread(question, bytes, 1, stdin);)
         print_answer(&view, question[0], ready_lods + package.unit_count, ranges);

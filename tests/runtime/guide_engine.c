@@ -95,7 +95,7 @@ static int engine_open_part(uint32_t part, const char *path) {
     return !fclose(file);
 }
 
-static void count_call(const ct_call *call) {
+static void count_call(const ct_call_ *call) {
     uint32_t unit = call->unit.number;
     for (uint32_t lod = call->finest_lod; lod <= call->coarsest_lod; lod++) {
         assert(chunk_with(CT_VERTICES, unit, 0, lod) || chunk_with(CT_HEIGHT_TEXTURE, unit, 0, lod));
@@ -105,12 +105,12 @@ static void count_call(const ct_call *call) {
     triangles += call->index_count / 3;
 }
 
-static void engine_draw_range(const ct_call *call, const ct_record *indices, uint32_t first) {
+static void engine_draw_range(const ct_call_ *call, const ct_record *indices, uint32_t first) {
     assert(own(indices) && first + call->index_count <= 6 * indices->height);
     count_call(call);
 }
 
-static void engine_draw_list(const ct_call *call, uint64_t signature) {
+static void engine_draw_list(const ct_call_ *call, uint64_t signature) {
     assert(*list_length(signature) == call->index_count);
     count_call(call);
 }

@@ -16,7 +16,7 @@ int main(int count, char **words) {
         check(ct_find(&package, CT_MAP, ct_component_at(&package, x, z), map, mip, &record));
         check(ct_read(&package, &worker, &record, chunk, package.largest_bytes));
         check(ct_map_value(&package, &record, chunk, mip, x, z, &value));
-        printf("%.17g %.17g\n", value, ct_demand(&package, &view, &first));
+        printf("%.17g %.17g\n", value, ct_demand_(&package, &view, &first));
     }
     return 0;
 }

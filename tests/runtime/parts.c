@@ -32,7 +32,7 @@ int main(int argc, char **argv) {
         check(ct_part_path(&package, number, argv[1], path, room));
         files[number] = whole_file(path);
         printf("%s[\"%s\",%llu,%llu,\"%s\"]", comma(number), path, (unsigned long long)part.start,
-               (unsigned long long)part.file_bytes, STATUSES[ct_check_part(&package, number, file_of(files, number))]);
+               (unsigned long long)part.file_bytes, STATUSES[ct_check_part_(&package, number, file_of(files, number))]);
     }
     assert(ct_part_path(&package, package.part_count, argv[1], path, room) == CT_ERROR_ABSENT);
     assert(ct_part_path(&package, 0, "a.b/root", path, room) == CT_OK && !strncmp(path, "a.b/root.parts/", 15));
@@ -43,7 +43,7 @@ int main(int argc, char **argv) {
         ct_record record = ct_get_record(&package, number);
         uint32_t part = ct_part_of(&package, &record);
         ct_status plain = ct_read(&package, &worker, &record, out, package.largest_bytes);
-        ct_status status = ct_read_part(&package, &worker, &record, file_of(files, part), out, package.largest_bytes);
+        ct_status status = ct_read_part_(&package, &worker, &record, file_of(files, part), out, package.largest_bytes);
         printf("%s[%d,\"%s\",\"%s\"]", comma(number), (int)part, STATUSES[plain], STATUSES[status]);
     }
 

@@ -100,14 +100,14 @@ static void print_materials(void) {
 static void print_levels(void) {
     for (uint32_t number = 0; number < package.record_count; number++) {
         ct_record listed = ct_get_record(&package, number), r;
-        LINE("loads", "", N(ct_device_loads(&package.device, &listed)), N(ct_device_uses(&package.device, &listed)));
+        LINE("loads", "", N(ct_device_loads(&package.device, &listed)), N(ct_device_uses_(&package.device, &listed)));
         for (uint32_t step = 0; listed.format != CT_RECORDS && step < listed.lod_count; step++) {
             ct_level level;
             check(ct_find(&package, listed.kind, listed.component, listed.index, listed.first_lod + step, &r));
             check(ct_get_level(&package, &r, listed.first_lod + step, &level));
             LINE("level", "", N(r.offset), N(r.srgb), N(level.width), N(level.height), N(level.offset), N(level.bytes));
             if (r.kind == CT_VERTICES || r.kind == CT_GRID)
-                LINE("buffer", "", N(ct_record_ring(&package, &r)), N(r.first_lod + step),
+                LINE("buffer", "", N(ct_record_ring_(&package, &r)), N(r.first_lod + step),
                      N(ct_buffer_offset(&package, &r) + level.offset), N(ct_whole_buffer_bytes(&package, &r)),
                      N(ct_buffer_bytes(&package, r.first_lod + step)));
         }

@@ -38,5 +38,5 @@ static void open_for_probing(const char *path, const char *device) {
     worker.scratch = unaligned(package.scratch_bytes);
     worker.scratch_bytes = package.scratch_bytes;
     check(ct_load_tables(&package, &worker, device, unaligned(package.tables_bytes), package.tables_bytes));
-    ct_use_full_shading(&package);
+    ct_use_full_shading_(&package);
 }

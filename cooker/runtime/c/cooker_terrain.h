@@ -1,21 +1,20 @@
-/* cooker_terrain.h: reads .terrain packages of format version CT_VERSION or earlier. MIT licence.
+/* cooker_terrain.h: reads, streams and draws .terrain packages of format version CT_VERSION or earlier. MIT licence.
  *
- * C99 or C++, on any byte order. Include it wherever it is needed, and link libzstd 1.4 or later.
- * It allocates nothing, has no global state, and asks for no alignment of any buffer of bytes.
+ * C99 or C++, on any byte order, with no global state. Include it wherever it is needed, and link libzstd 1.4 or later;
+ * or define CT_NO_ZSTD, and give a scene the option `decompress`.
  *
- *     ct_directory_bytes   how much memory the header, manifest and table take
- *     ct_open              read and check them
- *     ct_load_tables       choose a device, and read and check its tables
- *     ct_list_chunks       the chunks that a camera wants
- *     ct_find, ct_read     any chunk, into your memory
- *     ct_begin_frame       a frame's LOD distances, with the chunks that you have
- *     ct_plan_frame        its draw calls
+ *     ct_open_file, ct_open_memory, ct_open_source   make a scene: a package, and what is loaded of it
+ *     ct_plan_streaming, ct_apply_change             what to load and drop; and doing that
+ *     ct_plan_frame                                  the draw calls, with all that each one binds
+ *     ct_height_at, ct_sunlight_at, ct_map_at        look-ups
+ *     ct_close
  *
- * A package in parts takes ct_open_with_parts, ct_read_part and ct_begin_frame_with_parts instead.
+ * Below a scene lies the reader of the format, which allocates nothing and asks for no alignment of any buffer of
+ * bytes: ct_directory_bytes, ct_open, ct_load_tables, ct_find and ct_read. After ct_load_tables a ct_package is only
+ * read, so threads may share it; each needs a ct_worker of its own.
  *
- * No package, however damaged, makes it touch memory that it was not given. After ct_load_tables a
- * ct_package is only read, so threads may share it; each needs a ct_worker of its own.
- * Field names are those of docs/format.md. docs/integrating.md is the guide, and example.c the short way in.
+ * No package, however damaged, makes it touch memory that is not its own. Names that end in an underscore are private.
+ * Field names are those of docs/format.md. docs/integrating.md is the guide, and example.c a whole program.
  */
 #ifndef COOKER_TERRAIN_H
 #define COOKER_TERRAIN_H
@@ -23,8 +22,12 @@
 #include <float.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#ifndef CT_NO_ZSTD
 #include <zstd.h>
+#endif
 
 /* Define CT_NO_SIMD for the portable code alone. */
 #if (defined(__SSE2__) || defined(_M_X64)) && !defined(CT_NO_SIMD)
@@ -52,6 +55,18 @@
 #include "ct_planner.h"
 #include "ct_calls.h"
 #include "ct_streaming.h"
+#include "ct_gpu_formats.h"
+#include "ct_uniforms.h"
+#include "ct_scene_types.h"
+#include "ct_holdings.h"
+#include "ct_variants.h"
+#include "ct_scene.h"
+#include "ct_files.h"
+#include "ct_resources.h"
+#include "ct_lookups.h"
+#include "ct_changes.h"
+#include "ct_materials.h"
+#include "ct_draws.h"
 #undef CT_SSE2_
 #undef CT_HEADER_BYTES_
 #undef CT_RECORD_BYTES_
@@ -61,6 +76,7 @@
 #undef CT_KIND_COUNT_
 #undef CT_RUN_PAGES_
 #undef CT_NOTES_
+#undef CT_IDLE_FRAMES_
 #undef CT_REQUIRE_
 #undef CT_TRY_
 #endif

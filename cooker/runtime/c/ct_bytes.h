@@ -1,4 +1,4 @@
-/* ---- Bytes and numbers (private, as is every name that ends in an underscore) ----------------------------- */
+/* ---- Bytes and numbers ------------------------------------------------------------------------------------ */
 
 #define CT_HEADER_BYTES_ 40
 #define CT_RECORD_BYTES_ 40

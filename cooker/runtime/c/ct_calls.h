@@ -6,10 +6,10 @@ typedef struct ct_cursor_ {
     uint32_t places[CT_MAX_LODS], starts[CT_MAX_LODS];
 } ct_cursor_;
 
-static inline ct_range ct_section_range_(const ct_package *package, const ct_unit *unit, ct_cursor_ *cursor,
+static inline ct_range_ ct_section_range_(const ct_package *package, const ct_unit *unit, ct_cursor_ *cursor,
                                          uint32_t lod, uint32_t x, uint32_t z) {
     uint32_t side = package->rings[unit->ring].sections, place = (z - unit->first[1]) * side + x - unit->first[0];
-    ct_range range = {lod, 0, ct_get_section(package, lod, x, z).index_count, 0, 0, (uint16_t)place};
+    ct_range_ range = {lod, 0, ct_get_section(package, lod, x, z).index_count, 0, 0, (uint16_t)place};
     for (uint32_t *at = &cursor->places[lod]; cursor->has_holes && *at < place; ++*at)
         cursor->starts[lod] +=
             ct_get_section(package, lod, unit->first[0] + *at % side, unit->first[1] + *at / side).index_count;
@@ -17,8 +17,8 @@ static inline ct_range ct_section_range_(const ct_package *package, const ct_uni
     return range;
 }
 
-static inline void ct_add_range_(ct_planner_ *planner, ct_call *call, ct_range range, ct_skirts_ skirts) {
-    ct_range *last = call->range_count ? &planner->ranges[call->range_count - 1] : NULL;
+static inline void ct_add_range_(ct_planner_ *planner, ct_call_ *call, ct_range_ range, ct_skirts_ skirts) {
+    ct_range_ *last = call->range_count ? &planner->ranges[call->range_count - 1] : NULL;
     if (last && last->lod == range.lod && last->first_index + last->index_count == range.first_index)
         last->index_count += range.index_count;
     else
@@ -26,57 +26,46 @@ static inline void ct_add_range_(ct_planner_ *planner, ct_call *call, ct_range r
     for (uint8_t side = 0; side < 4; side++) {
         if (!skirts.lods[side]) continue;
         uint32_t triangles = ct_quads(planner->package, range.lod) + ct_quads(planner->package, skirts.lods[side]);
-        const ct_range skirt = {range.lod, 0, 3 * triangles, skirts.lods[side], side, range.section};
-        planner->ranges[planner->package->most_ranges - ++planner->skirt_count] = skirt;
+        const ct_range_ skirt = {range.lod, 0, 3 * triangles, skirts.lods[side], side, range.section};
+        planner->ranges[planner->package->most_ranges_ - ++planner->skirt_count] = skirt;
     }
 }
 
 /* Moves the skirts that wait to the end of a call's ranges. */
-static inline void ct_add_skirts_(ct_planner_ *planner, ct_call *call) {
+static inline void ct_add_skirts_(ct_planner_ *planner, ct_call_ *call) {
     for (; planner->skirt_count; planner->skirt_count--)
-        planner->ranges[call->range_count++] = planner->ranges[planner->package->most_ranges - planner->skirt_count];
+        planner->ranges[call->range_count++] = planner->ranges[planner->package->most_ranges_ - planner->skirt_count];
 }
 
-static inline uint64_t ct_mix_(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) * 0x9E3779B97F4A7C15u;
-    hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15u;
-    return hash ^ hash >> 32;
-}
-
-/* Sums up a call's ranges, and hands it to the game. */
-static inline void ct_emit_(const ct_planner_ *planner, ct_call call) {
+/* Sums up a call's ranges, and hands it on. */
+static inline void ct_emit_(const ct_planner_ *planner, ct_call_ call) {
     call.ranges = planner->ranges;
     call.finest_lod = CT_MAX_LODS;
-    call.signature = ct_mix_(1, call.unit.number);
-    for (const ct_range *range = call.ranges; range < call.ranges + call.range_count; range++) {
+    for (const ct_range_ *range = call.ranges; range < call.ranges + call.range_count; range++) {
         call.index_count += range->index_count;
         call.finest_lod = ct_min_(call.finest_lod, range->lod);
         call.coarsest_lod = ct_max_(call.coarsest_lod, ct_max_(range->lod, range->skirt_lod));
-        call.signature = ct_mix_(call.signature, (uint64_t)range->first_index << 32 | range->index_count);
-        call.signature = ct_mix_(call.signature, range->lod);
-        if (!range->skirt_lod) continue;
-        call.signature = ct_mix_(call.signature, (uint64_t)range->section << 8 | range->skirt_lod * 4u | range->side);
     }
     planner->on_call(planner->user, &call);
 }
 
 /* A visible tile on its way through its passes. */
 typedef struct ct_tile_pass_ {
-    ct_range range;
+    ct_range_ range;
     ct_skirts_ skirts;
-    ct_coats coats; /* of the present pass; none once that is drawn */
+    ct_coats_ coats; /* of the present pass; none once that is drawn */
     uint32_t coats_done, color_page, alpha_page;
 } ct_tile_pass_;
 
 /* Takes as many of a tile's remaining coats as one pass can. */
 static inline void ct_next_pass_(const ct_package *package, ct_tile_pass_ *pass) {
-    ct_coats *coats = &pass->coats;
+    ct_coats_ *coats = &pass->coats;
     ct_tile tile = ct_get_tile(package, coats->x, coats->z);
-    for (; coats->count < CT_PASS_COATS && pass->coats_done <= tile.splat_count; pass->coats_done++) {
-        uint32_t number = pass->coats_done ? tile.first_splat + pass->coats_done - 1 : CT_BASE;
+    for (; coats->count < CT_PASS_COATS_ && pass->coats_done <= tile.splat_count; pass->coats_done++) {
+        uint32_t number = pass->coats_done ? tile.first_splat + pass->coats_done - 1 : CT_BASE_;
         ct_splat splat = ct_get_splat(package, number);
-        uint32_t layer = number == CT_BASE ? tile.base_layer : splat.layer;
-        uint32_t alpha_page = number == CT_BASE ? tile.alpha_page : splat.page;
+        uint32_t layer = number == CT_BASE_ ? tile.base_layer : splat.layer;
+        uint32_t alpha_page = number == CT_BASE_ ? tile.alpha_page : splat.page;
         uint32_t color_page = ct_get_layer(package, layer).page & ~1u;
         if (coats->count && (color_page != pass->color_page || alpha_page != pass->alpha_page)) return;
         pass->color_page = color_page;
@@ -87,8 +76,8 @@ static inline void ct_next_pass_(const ct_package *package, ct_tile_pass_ *pass)
 }
 
 /* Draws the tiles of one block: all their first passes, a call for each choice of pages; then the second, and so on. */
-static inline void ct_emit_block_(ct_planner_ *planner, ct_call call, ct_tile_pass_ *passes, uint32_t count) {
-    ct_coats tiles[CT_BLOCK_TILES * CT_BLOCK_TILES];
+static inline void ct_emit_block_(ct_planner_ *planner, ct_call_ call, ct_tile_pass_ *passes, uint32_t count) {
+    ct_coats_ tiles[CT_BLOCK_TILES_ * CT_BLOCK_TILES_];
     call.tiles = tiles;
     for (int more = 1; more; call.pass++) {
         more = 0;
@@ -114,9 +103,9 @@ static inline void ct_emit_block_(ct_planner_ *planner, ct_call call, ct_tile_pa
 
 /* Goes through a rectangle of a unit's sections, row by row. Each visible one that the unit draws is added to the
  * call's ranges, or, if there are `passes`, becomes one of those. Returns whether an inner ring draws any. */
-static inline int ct_gather_(ct_planner_ *planner, ct_call *call, const ct_unit *area, ct_tile_pass_ *passes) {
+static inline int ct_gather_(ct_planner_ *planner, ct_call_ *call, const ct_unit *area, ct_tile_pass_ *passes) {
     const ct_package *package = planner->package;
-    const ct_view *view = &planner->frame->view;
+    const ct_view *view = &planner->plan->view;
     double above = ct_product_(view->altitude, view->altitude);
     uint32_t last_lod = package->terrain.lod_count - 1u;
     ct_record own;
@@ -143,7 +132,7 @@ static inline int ct_gather_(ct_planner_ *planner, ct_call *call, const ct_unit 
             if (ring != call->unit.ring) continue;
             ct_skirts_ skirts = ct_skirts_of_(planner, x, z, lod);
             if (!all_visible && !ct_skirted_in_view_(planner, x, z, lod, skirts)) continue;
-            ct_range range = ct_section_range_(package, &call->unit, &cursor, lod, x, z);
+            ct_range_ range = ct_section_range_(package, &call->unit, &cursor, lod, x, z);
             if (!range.index_count) continue;
             if (passes) {
                 const ct_tile_pass_ pass = {range, skirts, {x, z, 0, {0}, {0}}, 0, 0, 0};
@@ -157,14 +146,14 @@ static inline int ct_gather_(ct_planner_ *planner, ct_call *call, const ct_unit 
 }
 
 /* Makes a near unit's splat batches. Returns whether an inner ring draws any of its sections. */
-static inline int ct_plan_tiles_(ct_planner_ *planner, ct_call call) {
-    ct_tile_pass_ passes[CT_BLOCK_TILES * CT_BLOCK_TILES];
+static inline int ct_plan_tiles_(ct_planner_ *planner, ct_call_ call) {
+    ct_tile_pass_ passes[CT_BLOCK_TILES_ * CT_BLOCK_TILES_];
     const ct_unit *unit = &call.unit;
     int inner = 0;
-    for (uint32_t z = unit->first[1]; z < unit->end[1]; z += CT_BLOCK_TILES) {
-        for (uint32_t x = unit->first[0]; x < unit->end[0]; x += CT_BLOCK_TILES) {
+    for (uint32_t z = unit->first[1]; z < unit->end[1]; z += CT_BLOCK_TILES_) {
+        for (uint32_t x = unit->first[0]; x < unit->end[0]; x += CT_BLOCK_TILES_) {
             ct_unit block = {unit->number, unit->ring, {x, z},
-                             {ct_min_(x + CT_BLOCK_TILES, unit->end[0]), ct_min_(z + CT_BLOCK_TILES, unit->end[1])}};
+                             {ct_min_(x + CT_BLOCK_TILES_, unit->end[0]), ct_min_(z + CT_BLOCK_TILES_, unit->end[1])}};
             call.tile_count = 0;
             if (ct_gather_(planner, &call, &block, passes)) inner = 1;
             ct_emit_block_(planner, call, passes, call.tile_count);
@@ -176,9 +165,9 @@ static inline int ct_plan_tiles_(ct_planner_ *planner, ct_call call) {
 /* Makes a unit's own calls. Returns whether units inside it may have any. */
 static inline int ct_plan_unit_(ct_planner_ *planner, const ct_unit *unit) {
     const ct_package *package = planner->package;
-    const ct_view *view = &planner->frame->view;
+    const ct_view *view = &planner->plan->view;
     ct_box_ box = ct_box_of_(package, view, unit->first, unit->end, package->lowest_, package->highest_);
-    ct_call call;
+    ct_call_ call;
     uint32_t passes = 1;
     if (!ct_in_view_(view, &box, 0)) return 0;
     memset(&call, 0, sizeof call);
@@ -199,15 +188,15 @@ static inline void ct_plan_inside_(ct_planner_ *planner, const ct_unit *outer) {
 }
 
 /* Calls `on_call` with `user` for each of a frame's draw calls, in an order in which they may be drawn.
- * `ranges` is memory to work in, with room for the package's `most_ranges`. */
-static inline ct_status ct_plan_frame(const ct_package *package, const ct_frame *frame, ct_range *ranges,
-                                      size_t range_room, ct_on_call on_call, void *user) {
-    ct_planner_ planner = {package, frame, ranges, on_call, user, {0}, {0}, {0}, {0}, {0}, 0};
+ * `ranges` is memory to work in, with room for the package's `most_ranges_`. */
+static inline ct_status ct_list_calls_(const ct_package *package, const ct_lod_plan_ *plan, ct_range_ *ranges,
+                                      size_t range_room, ct_on_call_ on_call, void *user) {
+    ct_planner_ planner = {package, plan, ranges, on_call, user, {0}, {0}, {0}, {0}, {0}, 0};
     ct_unit whole = ct_whole_(package);
     CT_REQUIRE_(ct_count(package, CT_SECTIONS), CT_ERROR_ABSENT);
-    CT_REQUIRE_(ranges && range_room >= package->most_ranges, CT_ERROR_MEMORY);
+    CT_REQUIRE_(ranges && range_room >= package->most_ranges_, CT_ERROR_MEMORY);
     for (int lod = 0; lod < CT_MAX_LODS; lod++) {
-        double end = ct_greater_(frame->morph_end[lod], 0);
+        double end = ct_greater_(plan->morph_end[lod], 0);
         planner.lod_ends[lod] = end * end;
     }
     for (uint32_t ring = 0; ring < package->ring_count; ring++)

@@ -75,7 +75,7 @@ static inline ct_status ct_find_heights(const ct_package *package, uint32_t unit
 }
 
 /* The ring whose units a chunk serves; 0 for one that serves them all. */
-static inline uint32_t ct_record_ring(const ct_package *package, const ct_record *record) {
+static inline uint32_t ct_record_ring_(const ct_package *package, const ct_record *record) {
     if (record->component != CT_WHOLE) return ct_ring_of_(package, record->component);
     return ct_kind_of_(record->kind).index == CT_RING_INDEX_ && record->index < package->ring_count ? record->index : 0;
 }
@@ -88,7 +88,7 @@ static inline uint64_t ct_measure_(const ct_package *package, const ct_record *r
     level->height = step ? ct_halved_(record->height, step) : record->height;
     if (ct_kind_of_(record->kind).levels == CT_LODS_)
         level->width = level->height =
-            ct_ring_side_(package, ct_record_ring(package, record), record->first_lod + step);
+            ct_ring_side_(package, ct_record_ring_(package, record), record->first_lod + step);
     uint64_t blocks = (((uint64_t)level->width + format.side - 1) / format.side) *
                       (((uint64_t)level->height + format.side - 1) / format.side);
     return blocks > UINT32_MAX ? blocks : blocks * (ct_is_table(record->kind) ? ct_row_bytes_(record) : format.bytes);
@@ -111,7 +111,7 @@ static inline ct_status ct_get_level(const ct_package *package, const ct_record 
 /* The byte at which a whole `grid`, `grid_lods` or `vertices` chunk goes in its vertex buffer. */
 static inline size_t ct_buffer_offset(const ct_package *package, const ct_record *record) {
     uint32_t coarser = (uint32_t)record->first_lod + record->lod_count;
-    return (size_t)(4 * ct_vertices_from_(package, ct_record_ring(package, record), coarser));
+    return (size_t)(4 * ct_vertices_from_(package, ct_record_ring_(package, record), coarser));
 }
 
 /* The size of such a buffer for a component, holding `lod` and all that are coarser. */
@@ -134,25 +134,20 @@ static inline uint32_t ct_ring_level_(const ct_package *package, uint32_t ring, 
 }
 
 /* The finest level that the chosen device uses of the buffer or texture to which a chunk belongs. */
-static inline uint32_t ct_first_level(const ct_package *package, const ct_record *record) {
-    return ct_ring_level_(package, ct_record_ring(package, record), record->kind);
-}
-
-/* The size of the whole vertex buffer to which a `grid`, `grid_lods` or `vertices` chunk belongs, on that device. */
-static inline size_t ct_whole_buffer_bytes(const ct_package *package, const ct_record *record) {
-    return (size_t)(4 * ct_vertices_from_(package, ct_record_ring(package, record), ct_first_level(package, record)));
+static inline uint32_t ct_first_level_(const ct_package *package, const ct_record *record) {
+    return ct_ring_level_(package, ct_record_ring_(package, record), record->kind);
 }
 
 /* The kind of texture from which a device takes a layer's colour. */
-static inline uint32_t ct_layer_color_kind(const ct_device *device, uint32_t layer) {
+static inline uint32_t ct_layer_color_kind_(const ct_device *device, uint32_t layer) {
     return layer < 64 && device->height_layers_ >> layer & 1 ? CT_LAYER_COLOR_HEIGHT : CT_LAYER_COLOR;
 }
 
 /* Whether a device may need a chunk, wherever its camera goes. */
-static inline int ct_device_uses(const ct_device *device, const ct_record *record) {
+static inline int ct_device_uses_(const ct_device *device, const ct_record *record) {
     if (record->kind == CT_COLLISION) return record->index == device->collision_index;
     if (record->kind == CT_LAYER_COLOR || record->kind == CT_LAYER_COLOR_HEIGHT)
-        return record->kind == ct_layer_color_kind(device, record->index);
+        return record->kind == ct_layer_color_kind_(device, record->index);
     if (record->kind == CT_LAYER_NORMAL) return !device->plain_shading;
     if (record->kind == CT_LAYER_SURFACE) return device->shades_fully_;
     return ct_is_known(record->kind) &&
@@ -162,7 +157,7 @@ static inline int ct_device_uses(const ct_device *device, const ct_record *recor
 /* The same for an engine that holds the whole terrain and draws components alone: nothing of a group,
    and none of the game's maps, which such an engine would take for textures. */
 static inline int ct_device_loads(const ct_device *device, const ct_record *record) {
-    if (!ct_device_uses(device, record) || record->kind == CT_MAP) return 0;
+    if (!ct_device_uses_(device, record) || record->kind == CT_MAP) return 0;
     if (record->component != CT_WHOLE) return record->component < device->first_group_;
     return ct_kind_of_(record->kind).index != CT_RING_INDEX_ || !record->index;
 }

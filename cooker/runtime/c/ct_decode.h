@@ -150,7 +150,7 @@ static inline int ct_references_fit_(const ct_package *package, const ct_record 
     size_t bytes = record->decoded_bytes;
     uint32_t stray = 0;
     if (record->kind == CT_INDICES) {
-        uint32_t ring = ct_record_ring(package, record), side = ct_ring_side_(package, ring, record->first_lod);
+        uint32_t ring = ct_record_ring_(package, record), side = ct_ring_side_(package, ring, record->first_lod);
         uint32_t first = (uint32_t)ct_vertices_from_(package, ring, record->first_lod + 1u);
         if (record->format == CT_UINT16)
             for (size_t at = 0; at < bytes; at += 2) stray |= ct_u16_(data + at) - first >= side * side;
@@ -170,6 +170,38 @@ static inline int ct_references_fit_(const ct_package *package, const ct_record 
     return !stray;
 }
 
+static inline int ct_is_predicted_(const ct_record *record) {
+    return record->filter == CT_FILTER_PREDICTED || record->filter == CT_FILTER_PREDICTED_DEFLATE;
+}
+
+#ifndef CT_NO_ZSTD
+static inline ct_status ct_undo_zstd_(ZSTD_DCtx *zstd, const ct_record *record, const uint8_t *stored, void *out) {
+    size_t stored_bytes = record->stored_bytes, bytes = record->decoded_bytes;
+    CT_REQUIRE_(zstd, CT_ERROR_MEMORY);
+    /* The magic keeps out zstd's legacy formats, whose decoders allocate. */
+    CT_REQUIRE_(stored_bytes >= 4 && ct_u32_(stored) == ZSTD_MAGICNUMBER, CT_ERROR_MALFORMED);
+    CT_REQUIRE_(ZSTD_getFrameContentSize(stored, stored_bytes) == bytes, CT_ERROR_MALFORMED);
+    CT_REQUIRE_(ZSTD_findFrameCompressedSize(stored, stored_bytes) == stored_bytes, CT_ERROR_MALFORMED);
+    size_t got = ZSTD_decompressDCtx(zstd, out, bytes, stored, stored_bytes);
+    return !ZSTD_isError(got) && got == bytes ? CT_OK : CT_ERROR_MALFORMED;
+}
+#endif
+
+/* The game's hook goes first, and libzstd takes what that leaves. */
+static inline ct_status ct_decompress_(const ct_package *package, const ct_worker *worker, const ct_record *record,
+                                       const uint8_t *stored, void *out) {
+    ct_codec codec = record->filter >= CT_FILTER_DEFLATE ? CT_DEFLATE : CT_ZSTD;
+    ct_status status = CT_ERROR_CODEC;
+    if (package->decompress_)
+        status = package->decompress_(package->user_, codec, stored, record->stored_bytes, out, record->decoded_bytes);
+#ifdef CT_NO_ZSTD
+    (void)worker;
+#else
+    if (status == CT_ERROR_CODEC && codec == CT_ZSTD) status = ct_undo_zstd_(worker->zstd, record, stored, out);
+#endif
+    return status;
+}
+
 /* Checks and decodes a chunk whose `stored_bytes` you have read or mapped yourself. `record` is one that this
  * package gave. `out` takes `decoded_bytes`, is read as well as written, and holds rubbish after an error.
  * The three buffers must not overlap, save that a plain chunk may have `stored` == `out`. */
@@ -177,23 +209,16 @@ static inline ct_status ct_decode(const ct_package *package, const ct_worker *wo
                                   const void *stored, size_t stored_bytes, void *out, size_t out_bytes) {
     const uint8_t *from = (const uint8_t *)stored;
     size_t bytes = record->decoded_bytes;
-    int predicted = record->filter == CT_FILTER_PREDICTED;
+    int predicted = ct_is_predicted_(record);
     CT_REQUIRE_(ct_is_known(record->kind), CT_ERROR_ABSENT);
     if (!bytes) return CT_OK;
     CT_REQUIRE_(stored && stored_bytes >= record->stored_bytes && out && out_bytes >= bytes, CT_ERROR_MEMORY);
-    stored_bytes = record->stored_bytes;
-    CT_REQUIRE_(ct_crc_(package, from, stored_bytes) == record->crc, CT_ERROR_CHECKSUM);
+    CT_REQUIRE_(ct_crc_(package, from, record->stored_bytes) == record->crc, CT_ERROR_CHECKSUM);
     if (record->filter == CT_FILTER_PLAIN) {
         if (out != stored) memcpy(out, stored, bytes);
     } else {
-        CT_REQUIRE_(worker->zstd, CT_ERROR_MEMORY);
         CT_REQUIRE_(!predicted || (worker->scratch && worker->scratch_bytes >= bytes), CT_ERROR_MEMORY);
-        /* The magic keeps out zstd's legacy formats, whose decoders allocate. */
-        CT_REQUIRE_(stored_bytes >= 4 && ct_u32_(from) == ZSTD_MAGICNUMBER, CT_ERROR_MALFORMED);
-        CT_REQUIRE_(ZSTD_getFrameContentSize(from, stored_bytes) == bytes, CT_ERROR_MALFORMED);
-        CT_REQUIRE_(ZSTD_findFrameCompressedSize(from, stored_bytes) == stored_bytes, CT_ERROR_MALFORMED);
-        size_t got = ZSTD_decompressDCtx(worker->zstd, predicted ? worker->scratch : out, bytes, from, stored_bytes);
-        CT_REQUIRE_(!ZSTD_isError(got) && got == bytes, CT_ERROR_MALFORMED);
+        CT_TRY_(ct_decompress_(package, worker, record, from, predicted ? worker->scratch : out));
         if (predicted) ct_unpredict_(record, (uint8_t *)worker->scratch, (uint8_t *)out);
     }
     return ct_references_fit_(package, record, (const uint8_t *)out) ? CT_OK : CT_ERROR_MALFORMED;
@@ -201,7 +226,7 @@ static inline ct_status ct_decode(const ct_package *package, const ct_worker *wo
 
 static inline uint64_t ct_scratch_for_(const ct_record *record) {
     if (record->filter == CT_FILTER_PLAIN) return 0;
-    return (uint64_t)record->stored_bytes + (record->filter == CT_FILTER_PREDICTED ? record->decoded_bytes : 0);
+    return (uint64_t)record->stored_bytes + (ct_is_predicted_(record) ? record->decoded_bytes : 0);
 }
 
 /* `offset` counts from the start of `source`, which is NULL if the chunk's file is not at hand. */
@@ -227,7 +252,7 @@ static inline int ct_in_root_(const ct_package *package, const ct_record *record
 }
 
 /* Reads a chunk from the package's source, in one call, and decodes it as ct_decode does. A chunk that lies in a part
- * gives CT_ERROR_MISSING: see ct_read_part. */
+ * gives CT_ERROR_MISSING: see ct_read_chunk. */
 static inline ct_status ct_read(const ct_package *package, const ct_worker *worker, const ct_record *record,
                                 void *out, size_t out_bytes) {
     const ct_source *source = ct_in_root_(package, record) ? &package->source_ : NULL;

@@ -1,25 +1,23 @@
 /* ---- A frame's LOD distances, when chunks may be late or missing ------------------------------------------ */
 
-/* Yours: the finest LOD at which a unit can be drawn, or CT_NONE. ct_ready_lod works it out from the chunks that
- * you hold. Its answers must not change between ct_begin_frame and the end of ct_plan_frame. */
-typedef uint32_t (*ct_ready)(void *user, uint32_t unit);
+/* The finest LOD at which a unit can be drawn, or CT_NONE. ct_ready_lod_ works it out from the chunks that are held.
+ * Its answers must not change between ct_plan_lods_ and the end of ct_list_calls_. */
+typedef uint32_t (*ct_ready_)(void *user, uint32_t unit);
 
-typedef struct ct_frame {
+typedef struct ct_lod_plan_ {
     ct_view view;
     /* For the vertex shader, in place of those in `package.lods`. A LOD that ends at 0 or less is not used. */
     double morph_start[CT_MAX_LODS], morph_end[CT_MAX_LODS];
-
-    /* Private. */
-    ct_ready ready_;
-    void *user_;
-    const uint8_t *missing_; /* NULL if no part is */
-} ct_frame;
+    ct_ready_ ready;
+    void *user;
+    const uint8_t *missing; /* NULL if no part is */
+} ct_lod_plan_;
 
 /* The finest LOD at which a unit is ready with every chunk that is not missing, or CT_NONE. */
-static inline uint32_t ct_best_lod_(const ct_package *package, const ct_frame *frame, const ct_unit *unit) {
-    const ct_chunk_set_ set = {NULL, frame->missing_};
-    if (!frame->missing_) return 0;
-    return ct_ready_with_(package, &set, unit->number, ct_is_far_(package, &frame->view, unit));
+static inline uint32_t ct_best_lod_(const ct_package *package, const ct_lod_plan_ *plan, const ct_unit *unit) {
+    const ct_chunk_set_ set = {NULL, plan->missing};
+    if (!plan->missing) return 0;
+    return ct_ready_with_(package, &set, unit->number, ct_is_far_(package, &plan->view, unit));
 }
 
 /* Whether a unit at this squared distance is near enough to be fetched. */
@@ -27,26 +25,26 @@ static inline int ct_before_ring_end_(const ct_package *package, uint32_t ring, 
     return ring + 1 == package->ring_count || ct_is_within_(squared, (double)package->rings[ring + 1].start);
 }
 
-/* Whatever the game says, a unit is ready at no LOD that it lacks. */
-static inline uint32_t ct_unit_ready_(const ct_package *package, const ct_frame *frame, const ct_unit *unit) {
-    uint32_t lod = frame->ready_ ? frame->ready_(frame->user_, unit->number) : ct_best_lod_(package, frame, unit);
+/* Whatever `ready` says, a unit is ready at no LOD that it lacks. */
+static inline uint32_t ct_unit_ready_(const ct_package *package, const ct_lod_plan_ *plan, const ct_unit *unit) {
+    uint32_t lod = plan->ready ? plan->ready(plan->user, unit->number) : ct_best_lod_(package, plan, unit);
     if (lod >= package->terrain.lod_count) return CT_NONE;
     return ct_max_(lod, ct_ring_level_(package, unit->ring, CT_VERTICES));
 }
 
 /* Lowers `nearest[l]` to the squared distance of ground inside `outer` that can be drawn, but is late at LOD l. */
-static inline void ct_find_late_(const ct_package *package, const ct_frame *frame, const ct_unit *outer,
+static inline void ct_find_late_(const ct_package *package, const ct_lod_plan_ *plan, const ct_unit *outer,
                                  uint32_t outer_lod, uint32_t outer_floor, double *nearest) {
-    /* From where `outer_lod` is fine enough, or the last LOD is, no answer of the game's could shorten anything. */
+    /* From where `outer_lod` is fine enough, or the last LOD is, no answer could shorten anything. */
     uint32_t enough = ct_min_(outer_lod, package->terrain.lod_count - 1u);
     for (ct_unit unit = *outer; enough && ct_next_inside_(package, outer, &unit);) {
-        double squared = ct_distance_squared_(package, &frame->view, unit.first, unit.end);
+        double squared = ct_distance_squared_(package, &plan->view, unit.first, unit.end);
         if (!ct_is_within_(squared, (double)package->lods[enough - 1].morph_end)) continue;
-        uint32_t finest = ct_min_(outer_lod, ct_unit_ready_(package, frame, &unit)), floor_lod = outer_floor;
+        uint32_t finest = ct_min_(outer_lod, ct_unit_ready_(package, plan, &unit)), floor_lod = outer_floor;
         if (ct_before_ring_end_(package, unit.ring, squared))
-            floor_lod = ct_min_(floor_lod, ct_best_lod_(package, frame, &unit));
+            floor_lod = ct_min_(floor_lod, ct_best_lod_(package, plan, &unit));
         if (ct_is_within_(squared, (double)package->rings[unit.ring].start))
-            ct_find_late_(package, frame, &unit, finest, floor_lod, nearest);
+            ct_find_late_(package, plan, &unit, finest, floor_lod, nearest);
         else if (finest != CT_NONE && finest > floor_lod)
             for (uint32_t lod = 0; lod < finest; lod++) nearest[lod] = ct_lesser_(nearest[lod], squared);
     }
@@ -59,12 +57,12 @@ static inline double ct_section_diagonal_(const ct_package *package) {
 }
 
 /* Ends each LOD before the nearest ground that lacks it, and keeps the room between LODs that rules out cracks. */
-static inline void ct_shorten_lods_(const ct_package *package, ct_frame *frame) {
+static inline void ct_shorten_lods_(const ct_package *package, ct_lod_plan_ *plan) {
     double nearest[CT_MAX_LODS], diagonal = ct_section_diagonal_(package);
-    double *starts = frame->morph_start, *ends = frame->morph_end;
+    double *starts = plan->morph_start, *ends = plan->morph_end;
     ct_unit whole = ct_whole_(package);
     for (int lod = 0; lod < CT_MAX_LODS; lod++) nearest[lod] = DBL_MAX;
-    ct_find_late_(package, frame, &whole, CT_NONE, CT_NONE, nearest);
+    ct_find_late_(package, plan, &whole, CT_NONE, CT_NONE, nearest);
     for (int lod = package->terrain.lod_count - 2; lod >= package->device.first_lod; lod--) {
         double metres = ct_square_root_(nearest[lod]);
         if (metres < ends[lod]) ends[lod] = ct_product_(0.999, metres);
@@ -75,22 +73,17 @@ static inline void ct_shorten_lods_(const ct_package *package, ct_frame *frame) 
     }
 }
 
-/* As ct_begin_frame, for a package some of whose parts may be missing. `missing` has a byte for each part, which is
- * not 0 if you lack it, and must stay as it is until the end of ct_plan_frame. The calls may then have skirts. */
-static inline ct_frame ct_begin_frame_with_parts(const ct_package *package, const ct_view *view, ct_ready ready,
-                                                 void *user, const uint8_t *missing) {
-    ct_frame frame = {*view, {0}, {0}, ready, user, NULL};
-    for (uint32_t part = 0; missing && !frame.missing_ && part < package->part_count; part++)
-        if (missing[part]) frame.missing_ = missing;
+/* `ready` is called with `user`, here and by ct_list_calls_; NULL says that no chunk is late. `missing` is as for
+ * ct_is_missing_, and must stay as it is until the calls are listed. */
+static inline ct_lod_plan_ ct_plan_lods_(const ct_package *package, const ct_view *view, ct_ready_ ready, void *user,
+                                         const uint8_t *missing) {
+    ct_lod_plan_ plan = {*view, {0}, {0}, ready, user, NULL};
+    for (uint32_t part = 0; missing && !plan.missing && part < package->part_count; part++)
+        if (missing[part]) plan.missing = missing;
     for (int lod = 0; lod < CT_MAX_LODS; lod++) {
-        frame.morph_start[lod] = (double)package->lods[lod].morph_start;
-        frame.morph_end[lod] = (double)package->lods[lod].morph_end;
+        plan.morph_start[lod] = (double)package->lods[lod].morph_start;
+        plan.morph_end[lod] = (double)package->lods[lod].morph_end;
     }
-    if (ready) ct_shorten_lods_(package, &frame);
-    return frame;
-}
-
-/* `ready` is called with `user`, here and by ct_plan_frame. NULL says that no chunk is late. */
-static inline ct_frame ct_begin_frame(const ct_package *package, const ct_view *view, ct_ready ready, void *user) {
-    return ct_begin_frame_with_parts(package, view, ready, user, NULL);
+    if (ready) ct_shorten_lods_(package, &plan);
+    return plan;
 }

@@ -54,13 +54,13 @@ static inline ct_unit ct_unit_over_(const ct_package *package, const ct_place_ *
 }
 
 /* The chunk and the LOD from which the altitude at a world x and z counts, for ct_ground_height: the component's at the
- * device's first LOD, or where that is missing, the root's. `missing` is as for ct_is_missing, or NULL. */
-static inline ct_status ct_find_ground(const ct_package *package, const uint8_t *missing, double x, double z,
+ * device's first LOD, or where that is missing, the root's. `missing` is as for ct_is_missing_, or NULL. */
+static inline ct_status ct_find_ground_(const ct_package *package, const uint8_t *missing, double x, double z,
                                        ct_record *record, uint32_t *lod) {
     ct_place_ place = ct_locate_(package, x, z);
     *lod = package->device.first_lod;
     CT_TRY_(ct_find_heights(package, place.component, *lod, record));
-    if (!ct_is_missing(package, missing, record)) return CT_OK;
+    if (!ct_is_missing_(package, missing, record)) return CT_OK;
     uint32_t unit = ct_unit_over_(package, &place, package->ring_count - 1).number;
     for (; *lod < package->terrain.lod_count; ++*lod)
         if (ct_find_heights(package, unit, *lod, record) == CT_OK && ct_in_root_(package, record)) return CT_OK;
@@ -74,7 +74,7 @@ static inline double ct_on_triangle_(double corners[2][2], double x, double z) {
 }
 
 /* The height in metres of a LOD's unmorphed triangles, holes ignored, at x and z clamped to the ground.
- * `record` and `decoded` are the chunk that ct_find_ground gives, or that ct_find_heights gives for any unit there. */
+ * `record` and `decoded` are the chunk that ct_find_ground_ gives, or that ct_find_heights gives for any unit there. */
 static inline ct_status ct_ground_height(const ct_package *package, const ct_record *record, const void *decoded,
                                          uint32_t lod, double x, double z, double *y) {
     ct_place_ place = ct_locate_(package, x, z);
@@ -83,7 +83,7 @@ static inline ct_status ct_ground_height(const ct_package *package, const ct_rec
     ct_level level;
     CT_REQUIRE_(record->kind == CT_HEIGHT_TEXTURE || record->kind == CT_VERTICES, CT_ERROR_ABSENT);
     CT_REQUIRE_(package->ring_count, CT_ERROR_ABSENT);
-    ct_unit unit = ct_unit_over_(package, &place, ct_record_ring(package, record));
+    ct_unit unit = ct_unit_over_(package, &place, ct_record_ring_(package, record));
     CT_REQUIRE_(record->component == unit.number, CT_ERROR_ABSENT);
     CT_TRY_(ct_get_level(package, record, lod, &level));
     for (int axis = 0; axis < 2; axis++) {

@@ -237,9 +237,9 @@ static inline ct_status ct_load_tables(ct_package *package, const ct_worker *wor
     return status;
 }
 
-/* An engine that can draw with TERRAIN_FULL_SHADING calls this after each ct_load_tables. It returns whether the
- * device and the layers ask for that shading; if so, the device uses its textures from then on. */
-static inline int ct_use_full_shading(ct_package *package) {
+/* Follows ct_load_tables. Returns whether the device and the layers ask for TERRAIN_FULL_SHADING; if so, the device
+ * uses its textures from then on. */
+static inline int ct_use_full_shading_(ct_package *package) {
     ct_device *device = &package->device;
     if (device->plain_shading) return 0;
     device->shades_fully_ = package->terrain.color_tint > 0;

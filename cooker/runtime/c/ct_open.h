@@ -91,7 +91,7 @@ static inline int ct_terrain_fits_(const ct_package *package) {
 }
 
 /* Reads a table of at most `most_rows` that the records are checked against. `rows` has room for the longest. */
-static inline ct_status ct_read_early_(const ct_package *package, ZSTD_DCtx *zstd, const ct_record *record,
+static inline ct_status ct_read_early_(const ct_package *package, ct_zstd_ *zstd, const ct_record *record,
                                        uint32_t most_rows, uint8_t *rows) {
     uint8_t stored[CT_MAX_RINGS * CT_LONGEST_ROW_BYTES_];
     ct_worker worker = {zstd, stored, sizeof stored};
@@ -100,7 +100,7 @@ static inline ct_status ct_read_early_(const ct_package *package, ZSTD_DCtx *zst
     return ct_read(package, &worker, record, rows, most_rows * CT_LONGEST_ROW_BYTES_);
 }
 
-static inline ct_status ct_load_terrain_(ct_package *package, ZSTD_DCtx *zstd) {
+static inline ct_status ct_load_terrain_(ct_package *package, ct_zstd_ *zstd) {
     uint8_t row[CT_LONGEST_ROW_BYTES_] = {0};
     ct_record record;
     CT_REQUIRE_(ct_find(package, CT_TERRAIN, CT_WHOLE, 0, 0, &record) == CT_OK, CT_ERROR_MALFORMED);
@@ -138,7 +138,7 @@ static inline ct_status ct_add_ring_(ct_package *package, const uint8_t *at) {
     return ct_vertices_from_(package, number, ring.first_lod) <= 65535 ? CT_OK : CT_ERROR_MALFORMED;
 }
 
-static inline ct_status ct_load_rings_(ct_package *package, ZSTD_DCtx *zstd) {
+static inline ct_status ct_load_rings_(ct_package *package, ct_zstd_ *zstd) {
     uint8_t rows[(CT_MAX_RINGS - 1) * CT_LONGEST_ROW_BYTES_];
     ct_record record;
     if (ct_find(package, CT_RINGS, CT_WHOLE, 0, 0, &record) == CT_OK) {
@@ -151,13 +151,13 @@ static inline ct_status ct_load_rings_(ct_package *package, ZSTD_DCtx *zstd) {
     for (uint32_t row = 0; row < record.width; row++)
         CT_TRY_(ct_add_ring_(package, rows + row * ct_row_bytes_(&record)));
     uint32_t widest = package->rings[package->ring_count - 1].sections;
-    package->most_ranges = (size_t)widest * widest;
+    package->most_ranges_ = (size_t)widest * widest;
     /* Skirts lie only along the four sides of each component. */
-    if (package->part_count) package->most_ranges += 4 * package->most_ranges / package->terrain.sections;
+    if (package->part_count) package->most_ranges_ += 4 * package->most_ranges_ / package->terrain.sections;
     return CT_OK;
 }
 
-static inline ct_status ct_open_(ct_package *package, ZSTD_DCtx *zstd, uint8_t *memory, size_t memory_bytes) {
+static inline ct_status ct_open_(ct_package *package, ct_zstd_ *zstd, uint8_t *memory, size_t memory_bytes) {
     const ct_source *source = &package->source_;
     uint8_t header[CT_HEADER_BYTES_];
     size_t bytes = 0;
@@ -182,22 +182,25 @@ static inline ct_status ct_open_(ct_package *package, ZSTD_DCtx *zstd, uint8_t *
     return ct_check_records_(package);
 }
 
-/* Reads the directory into `memory`, which must outlive the package, and checks every record in it against
- * the terrain. There is nothing to close. After an error the package is all zeros, and finds nothing.
- * `source` is a package of one file, or the root of one in parts, whose records' offsets then go past its end. */
-static inline ct_status ct_open_with_parts(ct_package *package, const ct_source *source, ZSTD_DCtx *zstd, void *memory,
-                                           size_t memory_bytes) {
+/* `source` is a package of one file, or the root of one in parts, whose records' offsets then go past its end.
+ * `decompress` may be NULL. */
+static inline ct_status ct_open_root_(ct_package *package, const ct_source *source, ct_zstd_ *zstd,
+                                      ct_decompress decompress, void *user, void *memory, size_t memory_bytes) {
     memset(package, 0, sizeof *package);
     package->source_ = *source;
+    package->decompress_ = decompress;
+    package->user_ = user;
     ct_status status = ct_open_(package, zstd, (uint8_t *)memory, memory_bytes);
     if (status != CT_OK) memset(package, 0, sizeof *package);
     return status;
 }
 
-/* The same for a program that takes every chunk to lie in `source`. A package in parts gives CT_ERROR_PARTS. */
-static inline ct_status ct_open(ct_package *package, const ct_source *source, ZSTD_DCtx *zstd, void *memory,
+/* Reads the directory into `memory`, which must outlive the package, and checks every record in it against
+ * the terrain. There is nothing to close. After an error the package is all zeros, and finds nothing.
+ * `zstd` is a ZSTD_DCtx. A package in parts gives CT_ERROR_PARTS. */
+static inline ct_status ct_open(ct_package *package, const ct_source *source, ct_zstd_ *zstd, void *memory,
                                 size_t memory_bytes) {
-    CT_TRY_(ct_open_with_parts(package, source, zstd, memory, memory_bytes));
+    CT_TRY_(ct_open_root_(package, source, zstd, NULL, NULL, memory, memory_bytes));
     if (!package->part_count) return CT_OK;
     memset(package, 0, sizeof *package);
     return CT_ERROR_PARTS;

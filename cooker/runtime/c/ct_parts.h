@@ -30,8 +30,8 @@ static inline uint32_t ct_part_of(const ct_package *package, const ct_record *re
     return low;
 }
 
-/* Whether a chunk lies in a missing part. `missing` has a byte for each part, which is not 0 if you lack it. */
-static inline int ct_is_missing(const ct_package *package, const uint8_t *missing, const ct_record *record) {
+/* Whether a chunk lies in a missing part. `missing` has a byte for each part, which is not 0 if it is missing. */
+static inline int ct_is_missing_(const ct_package *package, const uint8_t *missing, const ct_record *record) {
     return missing && !ct_in_root_(package, record) && missing[ct_part_of(package, record)];
 }
 
@@ -74,7 +74,7 @@ static inline uint32_t ct_parts_at(const ct_package *package, double x, double z
 }
 
 /* Checks the length and the header of a part's file. NULL, for a file that is missing, gives CT_ERROR_MISSING. */
-static inline ct_status ct_check_part(const ct_package *package, uint32_t number, const ct_source *source) {
+static inline ct_status ct_check_part_(const ct_package *package, uint32_t number, const ct_source *source) {
     uint8_t header[CT_PART_HEADER_BYTES_];
     CT_REQUIRE_(number < ct_count(package, CT_PARTS), CT_ERROR_ABSENT);
     CT_REQUIRE_(source, CT_ERROR_MISSING);
@@ -86,7 +86,7 @@ static inline ct_status ct_check_part(const ct_package *package, uint32_t number
 
 /* As ct_read, for any chunk. `source` is the file of the part that ct_part_of names, or NULL if that is missing, which
  * gives CT_ERROR_MISSING. It is not used for a chunk in the root. */
-static inline ct_status ct_read_part(const ct_package *package, const ct_worker *worker, const ct_record *record,
+static inline ct_status ct_read_part_(const ct_package *package, const ct_worker *worker, const ct_record *record,
                                      const ct_source *source, void *out, size_t out_bytes) {
     if (!source || ct_in_root_(package, record)) return ct_read(package, worker, record, out, out_bytes);
     ct_part part = ct_get_part(package, ct_part_of(package, record));

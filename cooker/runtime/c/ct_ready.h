@@ -8,7 +8,7 @@ typedef struct ct_chunk_set_ {
 static inline int ct_set_has_(const ct_package *package, const ct_chunk_set_ *set, uint32_t number) {
     if (set->held) return set->held[number];
     ct_record record = ct_get_record(package, number);
-    return set->missing ? !ct_is_missing(package, set->missing, &record) : ct_in_root_(package, &record);
+    return set->missing ? !ct_is_missing_(package, set->missing, &record) : ct_in_root_(package, &record);
 }
 
 /* The finest level of a buffer or texture that the set has with all coarser ones; CT_NONE if there is none. */
@@ -18,7 +18,7 @@ static inline uint32_t ct_level_in_(const ct_package *package, const ct_chunk_se
     uint32_t level = CT_NONE, number = ct_first_above_(package, key);
     while (number-- && ct_key_at_(package, number) >> 8 == key >> 8 && ct_set_has_(package, set, number)) {
         ct_record record = ct_get_record(package, number);
-        level = ct_max_(record.first_lod, ct_first_level(package, &record));
+        level = ct_max_(record.first_lod, ct_first_level_(package, &record));
     }
     return level;
 }
@@ -62,7 +62,7 @@ static inline int ct_holds_paint_(const ct_package *package, const ct_chunk_set_
     for (uint32_t number = 0; number < ct_count(package, CT_LAYERS); number++) {
         if (!(component.layer_mask >> number & 1)) continue;
         uint32_t second = ct_layer_surface_kind_(package, number);
-        if (!ct_holds_(package, set, ct_layer_color_kind(&package->device, number), CT_WHOLE, number)) return 0;
+        if (!ct_holds_(package, set, ct_layer_color_kind_(&package->device, number), CT_WHOLE, number)) return 0;
         if (second && !ct_holds_(package, set, second, CT_WHOLE, number)) return 0;
     }
     return 1;

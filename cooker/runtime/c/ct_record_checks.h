@@ -36,10 +36,11 @@ static inline int ct_sizes_fit_(const ct_package *package, const ct_record *reco
     }
     if (total != record->decoded_bytes) return 0;
     if (record->filter == CT_FILTER_PLAIN) return record->stored_bytes == total && (total || !record->crc);
-    /* A zstd block takes at least 4 bytes and gives at most 128 KiB, so a small file cannot ask for gigabytes. */
+    /* A zstd block takes at least 4 bytes and gives at most 128 KiB, and deflate gains less. So a small file cannot ask
+     * for gigabytes. */
     if (record->stored_bytes >= total || total > (uint64_t)record->stored_bytes << 15) return 0;
-    if (record->filter == CT_FILTER_PREDICTED) return *format.parts && record->lod_count == 1;
-    return record->filter == CT_FILTER_ZSTD;
+    if (ct_is_predicted_(record)) return *format.parts && record->lod_count == 1;
+    return record->filter == CT_FILTER_ZSTD || record->filter == CT_FILTER_DEFLATE;
 }
 
 static inline int ct_is_(const ct_record *record, uint32_t width, uint32_t height) {
@@ -53,7 +54,7 @@ static inline int ct_is_texture_(const ct_record *record) {
 }
 
 static inline int ct_is_map_(const ct_package *package, const ct_record *record, uint32_t texels) {
-    uint32_t side = package->rings[ct_record_ring(package, record)].sections * texels >> record->first_lod;
+    uint32_t side = package->rings[ct_record_ring_(package, record)].sections * texels >> record->first_lod;
     return ct_is_(record, side, side) && ct_is_texture_(record);
 }
 
@@ -61,7 +62,7 @@ static inline int ct_is_map_(const ct_package *package, const ct_record *record,
 static inline int ct_shape_fits_(const ct_package *package, const ct_record *record) {
     const ct_terrain *terrain = &package->terrain;
     const uint32_t *sections = package->section_counts;
-    uint32_t ring = ct_record_ring(package, record), collision_lod = (uint32_t)terrain->collision_lod + record->index;
+    uint32_t ring = ct_record_ring_(package, record), collision_lod = (uint32_t)terrain->collision_lod + record->index;
     uint32_t side = ct_ring_side_(package, ring, record->first_lod), quads = side - package->rings[ring].sections;
     uint32_t samples = terrain->sections * ct_quads(package, collision_lod) + 1;
     uint32_t probes = terrain->sections * terrain->shade_cells + 1;
@@ -105,7 +106,7 @@ static inline int ct_place_fits_(const ct_package *package, const ct_record *rec
     if (kind.levels == CT_NO_LEVELS_ && end != 1) return 0;
     if (kind.levels == CT_ONE_LOD_ && record->lod_count != 1) return 0;
     if (kind.levels == CT_ONE_LOD_ || kind.levels == CT_LODS_) {
-        if (record->first_lod < package->rings[ct_record_ring(package, record)].first_lod) return 0;
+        if (record->first_lod < package->rings[ct_record_ring_(package, record)].first_lod) return 0;
         if (end > package->terrain.lod_count) return 0;
     }
     if (before->kind != record->kind || before->component != record->component || before->index != record->index)

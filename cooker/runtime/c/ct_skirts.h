@@ -1,17 +1,15 @@
 /* ---- Ranges of indices, and skirts ------------------------------------------------------------------------ */
 
-#define CT_MAX_SKIRT_INDICES (3 * (255 + 127)) /* of one skirt */
-
 /* Indices in the chunk that ct_find_indices gives for the call's unit and this LOD. Where `skirt_lod` is not 0, the
- * range is a skirt instead, whose indices ct_skirt_indices makes. Skirts come after a call's other ranges. */
-typedef struct ct_range {
+ * range is a skirt instead, whose indices ct_skirt_indices_ makes. Skirts come after a call's other ranges. */
+typedef struct ct_range_ {
     uint32_t lod, first_index, index_count;
     uint8_t skirt_lod, side; /* the coarser LOD to which it leads; and 0 to 3, for -z, +x, +z and -x */
     uint16_t section;        /* counted row by row in the unit */
-} ct_range;
+} ct_range_;
 
 /* The index of vertex `step` along a skirt's side, which runs clockwise as seen from above. */
-static inline uint32_t ct_border_index_(const ct_package *package, uint32_t ring, const ct_range *skirt, uint32_t lod,
+static inline uint32_t ct_border_index_(const ct_package *package, uint32_t ring, const ct_range_ *skirt, uint32_t lod,
                                         uint32_t step) {
     uint32_t quads = ct_quads(package, lod), sections = package->rings[ring].sections;
     const uint32_t vertices[4][2] = {{step, 0}, {quads, step}, {quads - step, quads}, {0, quads - step}};
@@ -26,7 +24,7 @@ static inline uint8_t *ct_put_index_(const ct_package *package, uint8_t *out, ui
 }
 
 /* Writes the `index_count` indices of a skirt of a call's unit, as an `indices` chunk would hold them. */
-static inline ct_status ct_skirt_indices(const ct_package *package, const ct_unit *unit, const ct_range *skirt,
+static inline ct_status ct_skirt_indices_(const ct_package *package, const ct_unit *unit, const ct_range_ *skirt,
                                          void *out, size_t out_bytes) {
     uint32_t fine_quads = ct_quads(package, skirt->lod), coarse_quads = ct_quads(package, skirt->skirt_lod);
     uint8_t *at = (uint8_t *)out;

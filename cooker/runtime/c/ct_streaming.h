@@ -1,15 +1,15 @@
 /* ---- Streaming -------------------------------------------------------------------------------------------- */
 
-#define CT_NEEDED 1.0      /* a chunk of less demand is needed now, in some direction */
-#define CT_FETCHED 1.21    /* fetch those of less, the least first, and among equals by `offset` */
-#define CT_KEPT 1.33       /* drop those of this much or more */
-#define CT_ENDLESS DBL_MAX /* the demand of a chunk that is never wanted */
+#define CT_NEEDED_ 1.0      /* a chunk of less demand is needed now, in some direction */
+#define CT_FETCHED_ 1.21    /* fetch those of less, the least first, and among equals by `offset` */
+#define CT_KEPT_ 1.33       /* drop those of this much or more */
+#define CT_ENDLESS_ DBL_MAX /* the demand of a chunk that is never wanted */
 
 /* From where a map with `steps` between its texels, a section side, is fine enough for the device's screen. */
 static inline double ct_sharp_(const ct_package *package, uint32_t steps) {
     const ct_terrain *terrain = &package->terrain;
     double side = terrain->section_quads * ct_greater_(terrain->cell_size[0], terrain->cell_size[1]);
-    return package->device.screen_height ? side / steps * package->device.screen_height * 0.2165 : CT_ENDLESS;
+    return package->device.screen_height ? side / steps * package->device.screen_height * 0.2165 : CT_ENDLESS_;
 }
 
 /* The distance from which nothing finer than a level is needed. */
@@ -18,21 +18,21 @@ static inline double ct_takeover_(const ct_package *package, uint32_t kind, uint
     const uint32_t by_bias[] = {0, 0, package->rings[ring].normal_texels, terrain->paint_texels, terrain->light_texels,
                                 terrain->color_texels};
     uint32_t bias = ct_kind_of_(kind).bias, texels = ct_halved_(by_bias[bias], level);
-    if (bias != CT_BY_FIRST_LOD_) return texels < 2 ? CT_ENDLESS : ct_sharp_(package, texels - 1);
-    if (level - 1 >= terrain->lod_count - 1u || level > CT_MAX_LODS) return CT_ENDLESS;
+    if (bias != CT_BY_FIRST_LOD_) return texels < 2 ? CT_ENDLESS_ : ct_sharp_(package, texels - 1);
+    if (level - 1 >= terrain->lod_count - 1u || level > CT_MAX_LODS) return CT_ENDLESS_;
     double end = (double)package->lods[level - 1].morph_end;
     if (kind != CT_HEIGHT_TEXTURE || terrain->normal_texels) return end;
     return ct_greater_(end, ct_sharp_(package, ct_quads(package, level)));
 }
 
 static inline double ct_ring_end_(const ct_package *package, uint32_t ring) {
-    return ring + 1 < package->ring_count ? (double)package->rings[ring + 1].start : CT_ENDLESS;
+    return ring + 1 < package->ring_count ? (double)package->rings[ring + 1].start : CT_ENDLESS_;
 }
 
 /* Of a unit's chunk or an alpha page's. */
 static inline double ct_reach_(const ct_package *package, const ct_record *record) {
     ct_kind_ kind = ct_kind_of_(record->kind);
-    uint32_t ring = ct_record_ring(package, record);
+    uint32_t ring = ct_record_ring_(package, record);
     if (kind.levels == CT_NO_LEVELS_) return 0;
     if (record->kind == CT_MAP)
         return ct_lesser_((double)ct_get_map(package, record->index).distance, ct_ring_end_(package, ring));
@@ -47,32 +47,32 @@ static inline double ct_reach_(const ct_package *package, const ct_record *recor
 static inline double ct_area_demand_(const ct_package *package, const ct_view *view, const ct_unit *area, double reach,
                                      int nearby) {
     double around = 32 * ct_greater_(package->terrain.cell_size[0], package->terrain.cell_size[1]);
-    if (!ct_has_ground_(package, area->first)) return CT_ENDLESS;
-    if (reach >= CT_ENDLESS) return 0;
-    double level = ct_level_squared_(package, view, area->first, area->end), demand = CT_ENDLESS;
+    if (!ct_has_ground_(package, area->first)) return CT_ENDLESS_;
+    if (reach >= CT_ENDLESS_) return 0;
+    double level = ct_level_squared_(package, view, area->first, area->end), demand = CT_ENDLESS_;
     if (reach > 0) demand = (level + ct_product_(view->altitude, view->altitude)) / (reach * reach);
     return nearby ? ct_lesser_(demand, level / (around * around)) : demand;
 }
 
 /* How far a camera is from wanting a chunk, on the chosen device. Only its position and altitude count. */
-static inline double ct_demand(const ct_package *package, const ct_view *view, const ct_record *record) {
+static inline double ct_demand_(const ct_package *package, const ct_view *view, const ct_record *record) {
     uint32_t levels = ct_kind_of_(record->kind).levels;
     int shared = record->component == CT_WHOLE;
-    if (!ct_device_uses(&package->device, record)) return CT_ENDLESS;
+    if (!ct_device_uses_(&package->device, record)) return CT_ENDLESS_;
     if (shared && record->kind != CT_ALPHA_ATLAS) return 0;
     ct_unit area = shared ? ct_page_area_(package, record->index) : ct_get_unit(package, record->component);
     int nearby = !area.ring && (levels == CT_LODS_ || levels == CT_NO_LEVELS_ || record->kind == CT_MAP);
     return ct_area_demand_(package, view, &area, ct_reach_(package, record), nearby);
 }
 
-/* Yours. `number` is the record's, as ct_get_record takes it. */
-typedef void (*ct_on_chunk)(void *user, uint32_t number, const ct_record *record, double demand);
+/* `number` is the record's, as ct_get_record takes it. */
+typedef void (*ct_on_chunk_)(void *user, uint32_t number, const ct_record *record, double demand);
 
 typedef struct ct_lister_ {
     const ct_package *package;
     const ct_view *view;
     double limit;
-    ct_on_chunk on_chunk;
+    ct_on_chunk_ on_chunk;
     void *user;
 } ct_lister_;
 
@@ -82,7 +82,7 @@ static inline void ct_list_between_(const ct_lister_ *lister, uint64_t first_key
     uint32_t number = ct_first_above_(package, first_key - 1);
     for (; number < package->record_count && ct_key_at_(package, number) < end_key; number++) {
         ct_record record = ct_get_record(package, number);
-        double demand = ct_demand(package, lister->view, &record);
+        double demand = ct_demand_(package, lister->view, &record);
         if (demand < lister->limit) lister->on_chunk(lister->user, number, &record, demand);
     }
 }
@@ -99,7 +99,7 @@ static inline void ct_list_own_(const ct_lister_ *lister, uint32_t unit) {
 /* No alpha page reaches into the far field, so most runs of them are passed over. */
 static inline void ct_list_pages_(const ct_lister_ *lister) {
     const ct_package *package = lister->package;
-    double reach = package->terrain.far_distance > 0 ? (double)package->terrain.far_distance : CT_ENDLESS;
+    double reach = package->terrain.far_distance > 0 ? (double)package->terrain.far_distance : CT_ENDLESS_;
     uint64_t first_key = ct_key_(CT_ALPHA_ATLAS, CT_WHOLE, 0, 0), run_keys = ct_key_(0, 0, CT_RUN_PAGES_, 0);
     for (uint32_t run = 0; run < package->page_run_count_; run++) {
         const uint16_t *ground = package->page_runs_[run];
@@ -121,7 +121,7 @@ static inline void ct_list_inside_(const ct_lister_ *lister, const ct_unit *oute
 
 /* Calls `on_chunk` with `user` once for each chunk whose demand is under `limit`, in no set order. Tables are left
  * out, since ct_load_tables has read them. */
-static inline void ct_list_chunks(const ct_package *package, const ct_view *view, double limit, ct_on_chunk on_chunk,
+static inline void ct_list_chunks_(const ct_package *package, const ct_view *view, double limit, ct_on_chunk_ on_chunk,
                                   void *user) {
     ct_lister_ lister = {package, view, limit, on_chunk, user};
     ct_unit whole = ct_whole_(package);
@@ -130,16 +130,9 @@ static inline void ct_list_chunks(const ct_package *package, const ct_view *view
     ct_list_inside_(&lister, &whole);
 }
 
-/* The finest level of a buffer or texture that is held with all coarser ones; CT_NONE if there is none. `held` has
- * a byte for each record, which is not 0 if you hold its chunk. */
-static inline uint32_t ct_held_level(const ct_package *package, const uint8_t *held, uint32_t kind, uint32_t unit,
-                                     uint32_t index) {
-    const ct_chunk_set_ set = {held, NULL};
-    return ct_level_in_(package, &set, kind, unit, index);
-}
-
-/* The finest LOD at which a unit is ready for a view, or CT_NONE: what a ct_ready answers. `held` is as above. */
-static inline uint32_t ct_ready_lod(const ct_package *package, const ct_view *view, const uint8_t *held,
+/* The finest LOD at which a unit is ready for a view, or CT_NONE: what a ct_ready_ answers. `held` has a byte for
+ * each record, which is not 0 if its chunk is held. */
+static inline uint32_t ct_ready_lod_(const ct_package *package, const ct_view *view, const uint8_t *held,
                                     uint32_t number) {
     const ct_chunk_set_ set = {held, NULL};
     ct_unit unit = ct_get_unit(package, number);

@@ -20,7 +20,10 @@ typedef enum ct_status {
     CT_ERROR_MEMORY,
     CT_ERROR_ABSENT,
     CT_ERROR_PARTS,
-    CT_ERROR_MISSING
+    CT_ERROR_MISSING,
+    CT_ERROR_CODEC,
+    CT_ERROR_API,
+    CT_ERROR_ENGINE
 } ct_status;
 
 enum {
@@ -37,7 +40,7 @@ enum {
     CT_PHYSX_SAMPLE,
     CT_BC1 = 16, CT_BC5, CT_BC7, CT_ETC1, CT_ETC2_RGB, CT_ETC2_RGBA, CT_ASTC_4X4, CT_ASTC_6X6, CT_ASTC_8X8
 };
-enum { CT_FILTER_PLAIN, CT_FILTER_ZSTD, CT_FILTER_PREDICTED };
+enum { CT_FILTER_PLAIN, CT_FILTER_ZSTD, CT_FILTER_PREDICTED, CT_FILTER_DEFLATE, CT_FILTER_PREDICTED_DEFLATE };
 enum { CT_GEOMETRY_TEXTURES, CT_GEOMETRY_BUFFERS };
 enum { CT_MATERIAL_NONE, CT_MATERIAL_WEIGHTS, CT_MATERIAL_MONOCHROME, CT_MATERIAL_SPLATS };
 enum {
@@ -54,9 +57,18 @@ typedef struct ct_source {
     uint64_t file_bytes;
 } ct_source;
 
+typedef enum ct_codec { CT_ZSTD, CT_DEFLATE } ct_codec;
+
+/* Yours. Turns one zstd frame or one zlib stream into exactly `out_bytes`, and returns CT_OK; or CT_ERROR_MALFORMED if
+ * the bytes give anything else; or CT_ERROR_CODEC for a codec that you leave to the loader. */
+typedef ct_status (*ct_decompress)(void *user, ct_codec codec, const void *stored, size_t stored_bytes, void *out,
+                                   size_t out_bytes);
+
+typedef struct ZSTD_DCtx_s ct_zstd_; /* ZSTD_DCtx, also where there is no zstd.h */
+
 /* What one thread decodes with. The package's `scratch_bytes` are enough for any of its chunks. */
 typedef struct ct_worker {
-    ZSTD_DCtx *zstd;
+    ct_zstd_ *zstd;
     void *scratch;
     size_t scratch_bytes;
 } ct_worker;
@@ -96,7 +108,7 @@ typedef struct ct_device {
     uint16_t screen_height, collision_index;
     uint32_t first_group_; /* private: the number that follows the last component's */
     uint16_t plain_shading;
-    uint8_t shades_fully_;   /* private: these two are set by ct_use_full_shading */
+    uint8_t shades_fully_;   /* private: these two are set by ct_use_full_shading_ */
     uint64_t height_layers_; /* a bit for each layer whose colour comes with its height */
 } ct_device;
 
@@ -203,7 +215,6 @@ typedef struct ct_package {
     size_t tables_bytes;  /* the memory that ct_load_tables needs */
     size_t scratch_bytes; /* the scratch memory that a ct_worker needs */
     size_t largest_bytes; /* the greatest `decoded_bytes` of a known kind */
-    size_t most_ranges;   /* the room for ranges that ct_plan_frame needs */
 
     /* Set by ct_load_tables. */
     ct_device device;
@@ -211,6 +222,9 @@ typedef struct ct_package {
 
     /* Private. */
     ct_source source_;
+    ct_decompress decompress_;
+    void *user_;
+    size_t most_ranges_; /* the room for ranges that ct_list_calls_ needs */
     const uint8_t *records_, *part_starts_; /* the latter has a uint64_t for each part */
     ct_table_ tables_[CT_KIND_COUNT_], sections_[CT_MAX_LODS];
     uint32_t ground_sections_[2]; /* those that do not lie wholly in the padding */
@@ -230,8 +244,12 @@ static inline const char *ct_status_text(ct_status status) {
     case CT_ERROR_MALFORMED: return "the package breaks a rule of the format; cook it again";
     case CT_ERROR_MEMORY: return "a buffer is missing or too small";
     case CT_ERROR_ABSENT: return "the package has no such device, chunk or level";
-    case CT_ERROR_PARTS: return "the package is in parts; use ct_open_with_parts, or cook it with no part_size";
-    case CT_ERROR_MISSING: return "the chunk lies in a part that is missing; fetch it, and give it to ct_read_part";
+    case CT_ERROR_PARTS: return "the package is in parts; open it as a scene, or cook it with no part_size";
+    case CT_ERROR_MISSING: return "the chunk's part is missing; fetch it, and call ct_find_parts or ct_set_part";
+    case CT_ERROR_CODEC: return "nothing here undoes the package's compression; set the option decompress, or cook it "
+                                "with compression = \"zstd\" and build with libzstd";
+    case CT_ERROR_API: return "the graphics API cannot take the package's textures; cook it for another platform";
+    case CT_ERROR_ENGINE: return "the option create or destroy is not set, or create returned 0";
     }
     return "unknown status";
 }

@@ -1,163 +1,304 @@
-/* Streams what one device wants for a camera in the middle of a terrain, and prints the draw calls of that frame.
+/* Flies over a terrain on OpenGL ES, streaming as it goes, and saves the last frame as terrain.ppm.
  *
- *     cc -O2 example.c -lzstd -o example && ./example island.android.terrain low
+ *     cc -O2 example.c -lzstd -lEGL -lGLESv2 -lm -o example
+ *     ./example island.android.terrain [DEVICE]
  *
- * The package may be in parts, and any of those may be missing.
+ * Run it beside terrain.vert and terrain.frag. It needs no window, and takes OpenGL ES 2 where there is no ES 3.
+ * An engine needs its own `create`, `destroy` and `draw`. The rest is EGL, a camera and a file.
  */
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <GLES3/gl3.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cooker_terrain.h"
 
-typedef struct game {
-    ct_package package;
-    ct_worker worker;
-    ct_view view;
-    const char *path;
-    void *chunk;      /* big enough for any decoded chunk */
-    uint8_t *held;    /* for each record: whether its chunk is loaded */
-    uint8_t *missing; /* for each part: whether its file is missing */
-    unsigned long long stored_bytes, decoded_bytes, calls, triangles;
-} game;
+#ifndef WIDTH
+#define WIDTH 960
+#define HEIGHT 540
+#endif
+#define FRAMES 20
+#define CHANGES_A_FRAME 40
+#define MAX_UNIFORMS 40
 
-/* Where `long` has 32 bits, as on Windows, a package over 2 GiB needs the system's own seek. */
-static int read_file(void *file, uint64_t offset, void *out, size_t bytes) {
-    return !fseek((FILE *)file, (long)offset, SEEK_SET) && fread(out, 1, bytes, (FILE *)file) == bytes;
-}
-
-static void check(ct_status status) {
-    if (status == CT_OK) return;
-    fprintf(stderr, "error: %s\n", ct_status_text(status));
+static void fail(const char *problem, const char *detail) {
+    fprintf(stderr, "error: %s%s\n", problem, detail);
     exit(1);
 }
 
-/* Its `user` is NULL if the file cannot be opened. */
-static ct_source open_file(const char *path) {
+static void check(ct_status status) {
+    if (status != CT_OK) fail(ct_status_text(status), "");
+}
+
+/* ---- Buffers and textures ---- */
+
+static int is_es3;
+
+static GLenum texture_target(ct_resource_type type) {
+    return type == CT_TEXTURE_ARRAY ? GL_TEXTURE_2D_ARRAY : GL_TEXTURE_2D;
+}
+
+static GLuint create_texture(const ct_resource *texture) {
+    GLenum target = texture_target(texture->type), format = texture->gpu_format, pixels = texture->gl_pixel_format;
+    GLint wrap = texture->repeats ? GL_REPEAT : GL_CLAMP_TO_EDGE, level_count = (GLint)texture->level_count;
+    GLsizei slices = (GLsizei)texture->slice_count;
+    GLuint name;
+    glGenTextures(1, &name);
+    glBindTexture(target, name);
+    glTexParameteri(target, GL_TEXTURE_WRAP_S, wrap);
+    glTexParameteri(target, GL_TEXTURE_WRAP_T, wrap);
+    glTexParameteri(target, GL_TEXTURE_MIN_FILTER, level_count > 1 ? GL_LINEAR_MIPMAP_LINEAR : GL_LINEAR);
+    if (is_es3) glTexParameteri(target, GL_TEXTURE_MAX_LEVEL, level_count - 1);
+    for (GLint mip = 0; mip < level_count; mip++) {
+        const ct_level *level = &texture->levels[mip];
+        const uint8_t *data = texture->data + level->offset;
+        GLsizei width = (GLsizei)level->width, height = (GLsizei)level->height, bytes = (GLsizei)level->bytes;
+        if (target == GL_TEXTURE_2D && pixels)
+            glTexImage2D(target, mip, (GLint)format, width, height, 0, pixels, GL_UNSIGNED_BYTE, data);
+        else if (target == GL_TEXTURE_2D)
+            glCompressedTexImage2D(target, mip, format, width, height, 0, bytes, data);
+        else if (pixels)
+            glTexImage3D(target, mip, (GLint)format, width, height, slices, 0, pixels, GL_UNSIGNED_BYTE, data);
+        else
+            glCompressedTexImage3D(target, mip, format, width, height, slices, 0, bytes, data);
+    }
+    if (glGetError()) fail("this GPU refuses a texture of the package; cook it for another platform", "");
+    return name;
+}
+
+static ct_handle create(void *user, const ct_resource *resource) {
+    GLenum target = resource->type == CT_INDEX_BUFFER ? GL_ELEMENT_ARRAY_BUFFER : GL_ARRAY_BUFFER;
+    GLuint name;
+    (void)user;
+    if (resource->type == CT_TEXTURE || resource->type == CT_TEXTURE_ARRAY) return create_texture(resource);
+    glGenBuffers(1, &name);
+    glBindBuffer(target, name);
+    glBufferData(target, (GLsizeiptr)resource->bytes, resource->data, GL_STATIC_DRAW);
+    return name;
+}
+
+static void destroy(void *user, ct_resource_type type, ct_handle handle) {
+    GLuint name = (GLuint)handle;
+    (void)user;
+    if (type == CT_TEXTURE || type == CT_TEXTURE_ARRAY) glDeleteTextures(1, &name);
+    else glDeleteBuffers(1, &name);
+}
+
+/* ---- Programs ---- */
+
+typedef struct program_uniform {
+    const ct_uniform *source;
+    GLint location, count;
+    GLenum type;
+} program_uniform;
+
+typedef struct program {
+    GLuint name;
+    program_uniform uniforms[MAX_UNIFORMS];
+    int uniform_count, has_texture_units;
+} program;
+
+static program programs[CT_MAX_VARIANTS];
+
+static void attach_shader(GLuint to, GLenum stage, const char *preamble, const char *path) {
+    static char text[1 << 17], log[4096];
     FILE *file = fopen(path, "rb");
-    ct_source source = {read_file, file, 0};
-    if (!file) return source;
-    setvbuf(file, NULL, _IONBF, 0); /* or the C library reads ahead, into chunks that are not wanted */
-    fseek(file, 0, SEEK_END);
-    source.file_bytes = (uint64_t)ftell(file);
-    return source;
+    if (!file) fail("run this in the folder that has ", path);
+    text[fread(text, 1, sizeof text - 1, file)] = 0;
+    fclose(file);
+    const char *pieces[] = {preamble, text};
+    GLuint shader = glCreateShader(stage);
+    GLint is_compiled;
+    glShaderSource(shader, 2, pieces, NULL);
+    glCompileShader(shader);
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &is_compiled);
+    glGetShaderInfoLog(shader, sizeof log, NULL, log);
+    if (!is_compiled) fail("a shader does not compile: ", log);
+    glAttachShader(to, shader);
+    glDeleteShader(shader);
 }
 
-static ct_source open_part(const game *my, uint32_t number) {
-    char path[FILENAME_MAX];
-    check(ct_part_path(&my->package, number, my->path, path, sizeof path));
-    return open_file(path);
-}
-
-static void look_for_parts(game *my) {
-    for (uint32_t number = 0; number < my->package.part_count; number++) {
-        ct_source part = open_part(my, number);
-        my->missing[number] = !part.user;
-        if (part.user) {
-            check(ct_check_part(&my->package, number, &part));
-            fclose((FILE *)part.user);
-        } else {
-            fprintf(stderr, "warning: the part %s is missing\n", ct_get_part(&my->package, number).name);
-        }
+static void build_program(program *built, const ct_variant *variant) {
+    char text[4096];
+    GLint is_linked, count;
+    built->name = glCreateProgram();
+    attach_shader(built->name, GL_VERTEX_SHADER, variant->preamble, "terrain.vert");
+    attach_shader(built->name, GL_FRAGMENT_SHADER, variant->preamble, "terrain.frag");
+    glBindAttribLocation(built->name, 0, "a_grid");
+    glBindAttribLocation(built->name, 1, "a_lod");
+    glBindAttribLocation(built->name, 2, "a_heights");
+    glLinkProgram(built->name);
+    glGetProgramiv(built->name, GL_LINK_STATUS, &is_linked);
+    glGetProgramInfoLog(built->name, sizeof text, NULL, text);
+    if (!is_linked) fail("the shaders do not link: ", text);
+    glGetProgramiv(built->name, GL_ACTIVE_UNIFORMS, &count);
+    for (GLuint number = 0; number < (GLuint)count; number++) {
+        program_uniform uniform;
+        glGetActiveUniform(built->name, number, sizeof text, NULL, &uniform.count, &uniform.type, text);
+        uniform.location = glGetUniformLocation(built->name, text);
+        uniform.source = ct_find_uniform(text);
+        if (uniform.source) built->uniforms[built->uniform_count++] = uniform;
     }
 }
 
-/* Into `chunk`. A game would keep the parts around the camera open. */
-static void read_chunk(game *my, const ct_record *record) {
-    uint32_t number = ct_part_of(&my->package, record);
-    ct_source part = {NULL, NULL, 0};
-    if (number != CT_ROOT) part = open_part(my, number);
-    const ct_source *source = part.user ? &part : NULL;
-    check(ct_read_part(&my->package, &my->worker, record, source, my->chunk, my->package.largest_bytes));
-    if (part.user) fclose((FILE *)part.user);
+/* ---- Drawing ---- */
+
+static void set_uniform(const program_uniform *uniform, const ct_uniforms *from) {
+    ct_uniform_values values;
+    ct_get_uniform(from, uniform->source, &values);
+    switch (uniform->type) {
+    case GL_FLOAT: glUniform1fv(uniform->location, uniform->count, values.floats); break;
+    case GL_FLOAT_VEC2: glUniform2fv(uniform->location, uniform->count, values.floats); break;
+    case GL_FLOAT_VEC3: glUniform3fv(uniform->location, uniform->count, values.floats); break;
+    case GL_FLOAT_VEC4: glUniform4fv(uniform->location, uniform->count, values.floats); break;
+    case GL_FLOAT_MAT4: glUniformMatrix4fv(uniform->location, uniform->count, GL_FALSE, values.floats); break;
+    case GL_INT: glUniform1iv(uniform->location, uniform->count, values.ints); break;
+    case GL_INT_VEC2: glUniform2iv(uniform->location, uniform->count, values.ints); break;
+    case GL_INT_VEC4: glUniform4iv(uniform->location, uniform->count, values.ints); break;
+    }
 }
 
-/* A game would queue these by demand, and read a few each frame. */
-static void fetch(void *user, uint32_t number, const ct_record *record, double demand) {
-    game *my = (game *)user;
-    (void)demand;
-    if (ct_is_missing(&my->package, my->missing, record)) return;
-    read_chunk(my, record);
-    /* An engine hands `chunk` to the GPU or to PhysX here, as record->kind and record->format say. */
-    my->held[number] = 1;
-    my->stored_bytes += record->stored_bytes;
-    my->decoded_bytes += record->decoded_bytes;
+static void draw(const ct_draw_call *call) {
+    program *used = &programs[call->variant];
+    glUseProgram(used->name);
+    for (int k = 0; k < used->uniform_count; k++) set_uniform(&used->uniforms[k], &call->uniforms);
+    for (GLuint unit = 0; unit < call->texture_count; unit++) {
+        const ct_binding *binding = &call->textures[unit];
+        if (!used->has_texture_units) glUniform1i(glGetUniformLocation(used->name, binding->name), (GLint)unit);
+        glActiveTexture(GL_TEXTURE0 + unit);
+        glBindTexture(texture_target(binding->type), (GLuint)binding->texture);
+    }
+    used->has_texture_units = 1;
+    for (GLuint k = 0; k < 3; k++) {
+        glDisableVertexAttribArray(k);
+        if (!call->vertex_buffers[k]) continue;
+        glBindBuffer(GL_ARRAY_BUFFER, (GLuint)call->vertex_buffers[k]);
+        glVertexAttribPointer(k, k < 2 ? 4 : 2, k < 2 ? GL_UNSIGNED_BYTE : GL_UNSIGNED_SHORT, GL_FALSE, 0, NULL);
+        glEnableVertexAttribArray(k);
+    }
+    if (call->blend == CT_BLEND_OFF) glDisable(GL_BLEND);
+    else glEnable(GL_BLEND);
+    glBlendFunc(GL_ONE, call->blend == CT_BLEND_ADD ? GL_ONE : GL_ONE_MINUS_SRC_ALPHA);
+    glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, (GLuint)call->index_buffer);
+    GLenum index_type = call->index_bytes == 2 ? GL_UNSIGNED_SHORT : GL_UNSIGNED_INT;
+    glDrawElements(GL_TRIANGLES, (GLsizei)call->index_count, index_type, NULL);
 }
 
-static uint32_t ready(void *user, uint32_t unit) {
-    const game *my = (const game *)user;
-    return ct_ready_lod(&my->package, &my->view, my->held, unit);
+static ct_frame draw_frame(ct_scene *scene, const ct_camera *camera) {
+    ct_frame frame;
+    check(ct_plan_frame(scene, camera, &frame));
+    glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
+    for (size_t k = 0; k < frame.count; k++) draw(&frame.draws[k]);
+    if (glGetError()) fail("OpenGL refuses a draw call", "");
+    return frame;
 }
 
-static void draw(void *user, const ct_call *call) {
-    game *my = (game *)user;
-    printf("%s %u, %s, pass %u: %u triangles of LODs %u to %u in %u ranges\n", call->unit.ring ? "group" : "component",
-           (unsigned)call->unit.number, call->is_far ? "far" : "near", (unsigned)call->pass,
-           (unsigned)call->index_count / 3, (unsigned)call->finest_lod, (unsigned)call->coarsest_lod,
-           (unsigned)call->range_count);
-    my->calls++;
-    my->triangles += call->index_count / 3;
+/* Makes the most urgent changes, and returns how many. A game would run ct_read_change on other threads first. */
+static size_t stream(ct_scene *scene, ct_point camera, size_t most) {
+    ct_changes plan;
+    check(ct_plan_streaming(scene, camera, NULL, 0, &plan));
+    if (most > plan.count) most = plan.count;
+    for (size_t k = 0; k < most; k++) check(ct_apply_change(scene, &plan.changes[k]));
+    return most;
 }
 
-/* Two metres above the middle of the ground, looking along +x with a view that is 90 degrees wide and high. */
-static ct_view stand_in_the_middle(game *my) {
-    const ct_package *package = &my->package;
-    double x = (package->terrain.origin[0] + ct_ground_end(package, 0)) / 2, ground;
-    double z = (package->terrain.origin[1] + ct_ground_end(package, 1)) / 2;
-    ct_record record;
-    uint32_t lod;
-    check(ct_find_ground(package, my->missing, x, z, &record, &lod));
-    read_chunk(my, &record);
-    check(ct_ground_height(package, &record, my->chunk, lod, x, z, &ground));
-    ct_view view = {{x, ground + 2, z}, 2, {{1, 0, 0}, {1, 0, 1}, {1, 0, -1}, {1, 1, 0}, {1, -1, 0}}};
-    return view;
+/* ---- The program around them ---- */
+
+static void start_opengl(void) {
+    const EGLint wanted[] = {EGL_SURFACE_TYPE, EGL_PBUFFER_BIT, EGL_RENDERABLE_TYPE, EGL_OPENGL_ES2_BIT,
+                             EGL_RED_SIZE, 8, EGL_GREEN_SIZE, 8, EGL_BLUE_SIZE, 8, EGL_DEPTH_SIZE, 24, EGL_NONE};
+    const EGLint size[] = {EGL_WIDTH, WIDTH, EGL_HEIGHT, HEIGHT, EGL_NONE};
+    const EGLint es3[] = {EGL_CONTEXT_CLIENT_VERSION, 3, EGL_NONE}, es2[] = {EGL_CONTEXT_CLIENT_VERSION, 2, EGL_NONE};
+    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
+    EGLConfig config;
+    EGLint count = 0;
+    if (display == EGL_NO_DISPLAY) display = eglGetDisplay(EGL_DEFAULT_DISPLAY);
+    if (eglInitialize(display, NULL, NULL)) eglChooseConfig(display, wanted, &config, 1, &count);
+    if (!count) fail("EGL finds no driver for OpenGL ES; install Mesa", "");
+    EGLSurface surface = eglCreatePbufferSurface(display, config, size);
+    EGLContext context = eglCreateContext(display, config, EGL_NO_CONTEXT, es3);
+    is_es3 = context != EGL_NO_CONTEXT;
+    if (!is_es3) context = eglCreateContext(display, config, EGL_NO_CONTEXT, es2);
+    if (!context || !eglMakeCurrent(display, surface, surface, context)) fail("EGL gives no OpenGL ES context", "");
+    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    glEnable(GL_CULL_FACE);
+    glEnable(GL_DEPTH_TEST);
+    glDepthFunc(GL_LEQUAL);
+    glClearColor(0.77f, 0.84f, 0.91f, 1);
+}
+
+static ct_scene *open_scene(const char *path, const char *device) {
+    const char *extensions = (const char *)glGetString(GL_EXTENSIONS);
+    ct_scene *scene;
+    ct_options options;
+    memset(&options, 0, sizeof options);
+    options.device = device;
+    options.api = is_es3 ? CT_OPENGL : CT_OPENGL_ES2;
+    options.es2_atlas_mips = strstr(extensions, "_shader_texture_lod") && strstr(extensions, "_standard_derivatives");
+    options.encode_srgb = 1;
+    options.create = create;
+    options.destroy = destroy;
+    check(ct_open_file(&scene, path, &options));
+    for (uint32_t k = 0; k < scene->variant_count; k++) build_program(&programs[k], &scene->variants[k]);
+    for (uint32_t k = 0; k < scene->package.part_count; k++)
+        if (!ct_has_part(scene, k))
+            fprintf(stderr, "warning: the part %s is missing\n", ct_get_part(&scene->package, k).name);
+    return scene;
+}
+
+/* `toward` is the direction in which it looks, and `fov` the height of its view in degrees. It sees without end. */
+static ct_camera make_camera(ct_point position, ct_point toward, double fov, double aspect, double nearest) {
+    double level = hypot(toward.x, toward.z), length = hypot(level, toward.y), zoom = 1 / tan(fov * acos(-1) / 360);
+    double forward[3] = {toward.x / length, toward.y / length, toward.z / length};
+    double right[3] = {-toward.z / level, 0, toward.x / level};
+    double up[3] = {-right[2] * forward[1], level / length, right[0] * forward[1]};
+    ct_camera camera = {position, {0}};
+    for (int axis = 0; axis < 3; axis++) {
+        camera.view_projection[4 * axis] = (float)(right[axis] * zoom / aspect);
+        camera.view_projection[4 * axis + 1] = (float)(up[axis] * zoom);
+        camera.view_projection[4 * axis + 2] = camera.view_projection[4 * axis + 3] = (float)forward[axis];
+    }
+    camera.view_projection[14] = (float)(-2 * nearest);
+    return camera;
+}
+
+/* From the south rim toward the middle, as `progress` goes from 0 to 1. */
+static ct_camera fly(const ct_scene *scene, double progress) {
+    const double *origin = scene->package.terrain.origin;
+    double width = ct_ground_end(&scene->package, 0) - origin[0], depth = ct_ground_end(&scene->package, 1) - origin[1];
+    ct_point position = {origin[0] + 0.45 * width, 0, origin[1] + (1 - 0.22 * progress) * depth};
+    ct_point toward = {0.1, -0.15, -1};
+    position.y = ct_height_at(scene, position.x, position.z) + depth / 40;
+    return make_camera(position, toward, 60, (double)WIDTH / HEIGHT, depth / 2000);
+}
+
+static void save_picture(FILE *file) {
+    static uint8_t pixels[HEIGHT][WIDTH][4];
+    glReadPixels(0, 0, WIDTH, HEIGHT, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+    fprintf(file, "P6 %d %d 255\n", WIDTH, HEIGHT);
+    for (int row = HEIGHT - 1; row >= 0; row--)
+        for (int column = 0; column < WIDTH; column++) fwrite(pixels[row][column], 1, 3, file);
 }
 
 int main(int argc, char **argv) {
-    if (argc < 2 || argc > 3) {
-        fprintf(stderr, "usage: example PACKAGE [DEVICE]\n");
-        return 2;
+    if (argc < 2 || argc > 3) fail("usage: example PACKAGE [DEVICE]", "");
+    start_opengl();
+    ct_scene *scene = open_scene(argv[1], argc > 2 ? argv[2] : NULL);
+    while (stream(scene, fly(scene, 0).position, SIZE_MAX)) continue; /* a game shows its loading screen here */
+    for (int number = 1; number <= FRAMES; number++) {
+        ct_camera camera = fly(scene, (double)number / FRAMES);
+        size_t changes = stream(scene, camera.position, CHANGES_A_FRAME), triangles = 0;
+        ct_frame frame = draw_frame(scene, &camera);
+        for (size_t k = 0; k < frame.count; k++) triangles += frame.draws[k].index_count / 3;
+        printf("frame %d: %zu changes, %zu draw calls, %zu triangles\n", number, changes, frame.count, triangles);
     }
-    ct_source source = open_file(argv[1]);
-    if (!source.user) check(CT_ERROR_READ);
-
-    /* The loader says how much memory each step takes, and answers a failed malloc with an error. */
-    static game my;
-    ct_package *package = &my.package;
-    size_t directory_bytes;
-    my.worker.zstd = ZSTD_createDCtx();
-    check(ct_directory_bytes(&source, &directory_bytes));
-    void *directory = malloc(directory_bytes);
-    check(ct_open_with_parts(package, &source, my.worker.zstd, directory, directory_bytes));
-    my.worker.scratch = malloc(package->scratch_bytes);
-    my.worker.scratch_bytes = package->scratch_bytes;
-    void *tables = malloc(package->tables_bytes);
-    check(ct_load_tables(package, &my.worker, argc > 2 ? argv[2] : NULL, tables, package->tables_bytes));
-    ct_use_full_shading(package);
-    ct_range *ranges = (ct_range *)calloc(package->most_ranges, sizeof *ranges);
-    my.chunk = malloc(package->largest_bytes);
-    my.held = (uint8_t *)calloc(package->record_count, 1);
-    my.missing = (uint8_t *)calloc(package->part_count + 1, 1); /* for 0 bytes, calloc may give NULL */
-    if (!my.held || !my.missing) check(CT_ERROR_MEMORY);
-    my.path = argv[1];
-    look_for_parts(&my);
-
-    my.view = stand_in_the_middle(&my);
-    ct_list_chunks(package, &my.view, CT_FETCHED, fetch, &my);
-    printf("%s at %g, %g, %g: %llu bytes fetched beside the tables, %llu decoded\n", package->device.name,
-           my.view.position[0], my.view.position[1], my.view.position[2], my.stored_bytes, my.decoded_bytes);
-
-    ct_frame frame = ct_begin_frame_with_parts(package, &my.view, ready, &my, my.missing);
-    check(ct_plan_frame(package, &frame, ranges, package->most_ranges, draw, &my));
-    printf("%llu draw calls, %llu triangles\n", my.calls, my.triangles);
-
-    free(my.missing);
-    free(my.held);
-    free(my.chunk);
-    free(ranges);
-    free(tables);
-    free(my.worker.scratch);
-    free(directory);
-    ZSTD_freeDCtx(my.worker.zstd);
-    fclose((FILE *)source.user);
+    FILE *file = fopen("terrain.ppm", "wb");
+    if (file) save_picture(file);
+    if (!file || fclose(file)) fail("cannot write ", "terrain.ppm");
+    puts("The last frame is in terrain.ppm.");
+    ct_close(scene);
     return 0;
 }
