@@ -8,7 +8,7 @@ import imagecodecs
 import numpy as np
 import pytest
 
-from tests.runtime.c_programs import build, run
+from tests.runtime.c_programs import SOME_CAMERA, build_guide, run
 from tests.support import ROOT, CookerCopy, cli, cooked, hills, joined, layout_text, save_png, write_project
 
 HEIGHTS = hills(29, 15)
@@ -68,6 +68,7 @@ def test_a_cooker_without_it_skips_it_and_counts_no_memory_for_it(level):
 
 @pytest.mark.tools
 def test_the_c_loader_skips_it(level, tmp_path_factory):
-    example = build(tmp_path_factory, "cooker/runtime/c/example.c")
+    engine = build_guide(tmp_path_factory)
     without = cooked(level[0], "pc", output=tmp_path_factory.mktemp("without"))
-    assert run(example, level[1]["path"]).stdout == run(example, without).stdout
+    theirs, mine = (run(engine, path, "high", stdin=SOME_CAMERA) for path in (level[1]["path"], without))
+    assert theirs.stdout == mine.stdout

@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cooker_terrain.h"
+#include "mock_engine.h"
 
 static ZSTD_DCtx *zstd;
 static ct_package intact;
@@ -76,10 +76,6 @@ static ct_status use_chunk(const ct_package *package, const ct_worker *worker, c
         ct_level level;
         assert(ct_get_level(package, record, number, &level) == CT_OK);
         assert((uint64_t)level.offset + level.bytes <= record->decoded_bytes);
-        if (record->kind == CT_VERTICES || record->kind == CT_GRID || record->kind == CT_GRID_LODS)
-            assert(number < ct_first_level_(package, record) ||
-                   ct_buffer_offset(package, record) + level.offset + level.bytes <=
-                       ct_whole_buffer_bytes(package, record));
         ct_ground_height(package, record, out, number, x, z, &answer);
         ct_sun_visibility(package, record, out, x, 0, z, &answer);
         sink = answer;
@@ -113,7 +109,7 @@ static void use_skirt(const ct_package *package, const ct_call_ *call, const ct_
     size_t width = package->terrain.index_bytes, bytes = width * skirt->index_count;
     uint8_t *indices = take(bytes);
     ct_record heights;
-    assert(skirt->index_count <= CT_MAX_SKIRT_INDICES && call->range_count > 1);
+    assert(call->range_count > 1);
     assert(ct_skirt_indices_(package, &call->unit, skirt, indices, bytes - 1) == CT_ERROR_MEMORY);
     assert(ct_skirt_indices_(package, &call->unit, skirt, indices, bytes) == CT_OK);
     assert(ct_find_heights(package, call->unit.number, skirt->skirt_lod, &heights) == CT_OK);
@@ -226,6 +222,25 @@ static ct_status use_package(ct_package *package) {
     return status;
 }
 
+/* Streams all that a camera wants, and draws it. */
+static void use_scene(const ct_source *source) {
+    ct_options options = {NULL, CT_OPENGL, 0, 0, 0, 1, NULL, mock_create, mock_destroy, NULL, NULL, NULL};
+    ct_scene *scene;
+    ct_changes plan;
+    ct_frame frame;
+    double answer;
+    if (ct_open_source(&scene, source, &options) != CT_OK) return;
+    const ct_camera camera = {{anywhere(&scene->package, 0), draw(300), anywhere(&scene->package, 1)}, {0}};
+    const ct_point body = {anywhere(&scene->package, 0), 0, anywhere(&scene->package, 1)};
+    assert(ct_plan_streaming(scene, camera.position, &body, 1, &plan) == CT_OK);
+    for (size_t k = 0; k < plan.count; k++)
+        if (draw(40)) sink = ct_apply_change(scene, &plan.changes[k]);
+    sink = ct_plan_frame(scene, &camera, &frame);
+    for (size_t k = 0; k < frame.count; k++) mock_draw(&frame.draws[k]);
+    sink = ct_sunlight_at(scene, body, &answer) + ct_height_at(scene, body.x, body.z);
+    ct_close(scene);
+}
+
 static void attempt(size_t stated_bytes, size_t present_bytes, unsigned *counts) {
     static ct_package package;
     ct_source source = {read_checked, &source, stated_bytes};
@@ -234,11 +249,12 @@ static void attempt(size_t stated_bytes, size_t present_bytes, unsigned *counts)
     ct_status status = ct_directory_bytes(&source, &bytes);
     if (status == CT_OK) {
         uint8_t *directory = take(bytes);
-        status = ct_open_with_parts(&package, &source, zstd, directory, bytes);
+        status = ct_open_root_(&package, &source, zstd, NULL, NULL, directory, bytes);
         if (status == CT_OK) status = use_package(&package);
         else use_tables(&package), use_frame(&package);
         give(directory);
     }
+    if (status == CT_OK) use_scene(&source);
     counts[status]++;
 }
 
@@ -283,7 +299,7 @@ static void save(const char *folder, int number) {
 }
 
 int main(int argc, char **argv) {
-    unsigned counts[CT_ERROR_MISSING + 1] = {0};
+    unsigned counts[CT_ERROR_ENGINE + 1] = {0};
     FILE *stream = argc >= 3 ? fopen(argv[2], "rb") : NULL;
     if (!stream || fseek(stream, 0, SEEK_END)) return 2;
     file_bytes = (size_t)ftell(stream);
@@ -298,7 +314,7 @@ int main(int argc, char **argv) {
     ct_source source = {ct_read_memory, original, file_bytes};
     uint8_t *directory = take(file_bytes);
     if (!strcmp(argv[1], "whole")) attempt(file_bytes, file_bytes, counts);
-    else assert(ct_open_with_parts(&intact, &source, zstd, directory, file_bytes) == CT_OK);
+    else assert(ct_open_root_(&intact, &source, zstd, NULL, NULL, directory, file_bytes) == CT_OK);
 
     for (size_t length = 0; !strcmp(argv[1], "cut") && length < file_bytes; length++) {
         attempt(length, length, counts);
@@ -320,7 +336,7 @@ int main(int argc, char **argv) {
         if (argc > 4 && counts[CT_OK] == accepted) save(argv[4], left);
         memcpy(file, original, file_bytes);
     }
-    for (int status = 0; status <= CT_ERROR_MISSING; status++) printf("%u\n", counts[status]);
+    for (int status = 0; status <= CT_ERROR_ENGINE; status++) printf("%u\n", counts[status]);
     give(directory);
     give(file);
     give(original);

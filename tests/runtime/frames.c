@@ -18,7 +18,7 @@ static uint32_t ready(void *user, uint32_t unit) {
 }
 
 static void print_skirt(const ct_call_ *call, const ct_range_ *skirt) {
-    uint8_t indices[4 * CT_MAX_SKIRT_INDICES];
+    uint8_t indices[4 * 3 * (255 + 127)];
     size_t width = package.terrain.index_bytes;
     check(ct_skirt_indices_(&package, &call->unit, skirt, indices, width * skirt->index_count));
     printf("{\"section\":%u,\"lods\":[%u,%u],\"indices\":[", skirt->section, skirt->lod, skirt->skirt_lod);
@@ -30,10 +30,10 @@ static void print_skirt(const ct_call_ *call, const ct_range_ *skirt) {
 /* Every list ends with a null, so that every item can end with a comma. */
 static void print_call(void *user, const ct_call_ *call) {
     (void)user;
-    printf("{\"unit\":%u,\"ring\":%u,\"far\":%d,\"place\":%u,\"index_count\":%u,\"lods\":[%u,%u],\"signature\":%llu,"
+    printf("{\"unit\":%u,\"ring\":%u,\"far\":%d,\"place\":%u,\"index_count\":%u,\"lods\":[%u,%u],"
            "\"color_page\":%u,\"alpha_page\":%u,\"ranges\":[",
            call->unit.number, call->unit.ring, call->is_far, call->pass, call->index_count, call->finest_lod,
-           call->coarsest_lod, (unsigned long long)call->signature, call->color_page, call->alpha_page);
+           call->coarsest_lod, call->color_page, call->alpha_page);
     const ct_range_ *range = call->ranges, *end = range + call->range_count;
     for (; range < end && !range->skirt_lod; range++)
         printf("[%u,%u,%u],", range->lod, range->first_index, range->index_count);

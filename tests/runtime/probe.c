@@ -108,7 +108,7 @@ static void print_levels(void) {
             LINE("level", "", N(r.offset), N(r.srgb), N(level.width), N(level.height), N(level.offset), N(level.bytes));
             if (r.kind == CT_VERTICES || r.kind == CT_GRID)
                 LINE("buffer", "", N(ct_record_ring_(&package, &r)), N(r.first_lod + step),
-                     N(ct_buffer_offset(&package, &r) + level.offset), N(ct_whole_buffer_bytes(&package, &r)),
+                     N(ct_buffer_offset(&package, &r) + level.offset),
                      N(ct_buffer_bytes(&package, r.first_lod + step)));
         }
     }

@@ -34,7 +34,7 @@ static void open_for_probing(const char *path, const char *device) {
     size_t bytes;
     worker.zstd = ZSTD_createDCtx();
     check(ct_directory_bytes(&source, &bytes));
-    check(ct_open_with_parts(&package, &source, worker.zstd, unaligned(bytes), bytes));
+    check(ct_open_root_(&package, &source, worker.zstd, NULL, NULL, unaligned(bytes), bytes));
     worker.scratch = unaligned(package.scratch_bytes);
     worker.scratch_bytes = package.scratch_bytes;
     check(ct_load_tables(&package, &worker, device, unaligned(package.tables_bytes), package.tables_bytes));

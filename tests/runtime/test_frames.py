@@ -154,9 +154,6 @@ def test_draws_and_demands_are_pythons_and_add_up_to_what_stat_says(programs, vi
         assert sum(call.index_count for call in answer.calls) == 3 * stats.triangles
     calls = [call for answer in answers for call in answer.calls]
     assert {call.ring for call in calls} == set(range(len(package.rings)))
-    lists = {(call.unit, str(call.ranges)) for call in calls}
-    keyed = {(call.unit, str(call.ranges), call.signature) for call in calls}
-    assert len(lists) == len(keyed) == len({call.signature for call in calls})
 
 
 def test_late_units_shorten_lods_and_find_stand_ins_as_in_python(programs, viewer):

@@ -15,7 +15,7 @@ from cooker.runtime.files import loader_header
 from cooker.terrain.distances import choose_lods, section_edges, squared_distances
 from tests.package.doc_reader import FORMAT, KIND, KINDS, LAYOUTS, DocPackage
 from tests.package.test_frozen import DECODED, FOLDER
-from tests.runtime.c_programs import build, run
+from tests.runtime.c_programs import SOME_CAMERA, build, build_guide, run
 from tests.runtime.levels import AWKWARD, seeded_cameras
 from tests.support import PLATFORMS, cooked, full_project, near_groups
 from tests.tamper import with_longer_rows
@@ -109,8 +109,10 @@ def test_a_loader_of_the_next_version_still_reads_them(tmp_path_factory, tmp_pat
     (tmp_path / "next.h").write_text(
         re.sub(r"#define CT_VERSION (\d+)", r"#define CT_VERSION (\1 + 1)", header)
     )
-    example = build(tmp_path_factory, "cooker/runtime/c/example.c", "-include", tmp_path / "next.h")
-    assert all(b"triangles" in run(example, FOLDER / name).stdout for name in DECODED)
+    engine = build_guide(tmp_path_factory, "-include", tmp_path / "next.h")
+    for name in DECODED:
+        *_, triangles, _, _ = run(engine, FOLDER / name, "high", stdin=SOME_CAMERA).stdout.split()
+        assert int(triangles) > 0
 
 
 def test_longer_rows_read_the_same(probes, small, tmp_path):
@@ -119,13 +121,28 @@ def test_longer_rows_read_the_same(probes, small, tmp_path):
     assert all(after[kind] == before[kind] != [] for kind in (set(KIND) & set(LAYOUTS)) - {"parts", "maps"})
 
 
-def test_it_calls_no_allocator_and_nothing_but_zstd_and_string_functions(tmp_path_factory, tmp_path):
-    flags = ["-c", "-fkeep-inline-functions", "-DCT_NO_SIMD"]  # or the compiler's own _mm_malloc is kept too
-    (tmp_path / "loader.c").write_bytes(loader_header())
-    compiled = build(tmp_path_factory, tmp_path / "loader.c", *flags)
-    called = set(re.findall(r"U _?(\w+)", run("nm", "-u", compiled).stdout.decode()))
+def outside_calls(factory, source, *flags):
+    listed = run("nm", "-u", build(factory, source, "-c", *flags)).stdout.decode()
+    return {name for name in re.findall(r"U _?(\w+)", listed) if not re.match("_|mem|str", name)}
+
+
+def test_below_a_scene_it_calls_no_allocator_and_nothing_but_zstd_and_string_functions(
+    tmp_path_factory, tmp_path
+):
+    header = loader_header().decode()
+    (tmp_path / "loader.c").write_text(header[: header.index("/* ---- A scene's types")] + "#endif\n")
+    flags = ["-fkeep-inline-functions", "-DCT_NO_SIMD"]  # or the compiler's own _mm_malloc is kept too
     zstd = {"ZSTD_decompressDCtx", "ZSTD_findFrameCompressedSize", "ZSTD_getFrameContentSize", "ZSTD_isError"}
-    assert {name for name in called if not re.match("_|mem(cpy|set|cmp)$|str(cmp|len)$", name)} == zstd
+    assert outside_calls(tmp_path_factory, tmp_path / "loader.c", *flags) == zstd
+
+
+def test_it_builds_with_no_libzstd_and_no_maths_library(tmp_path_factory, tmp_path):
+    (tmp_path / "loader.c").write_bytes(loader_header())
+    (tmp_path / "zstd.h").write_text("#error there is no libzstd\n")
+    flags = ["-fkeep-inline-functions", "-DCT_NO_SIMD", "-DCT_NO_ZSTD", f"-I{tmp_path}"]
+    files = {"fopen", "setvbuf", "fseek", "ftell", "fread", "fclose"}
+    called = outside_calls(tmp_path_factory, tmp_path / "loader.c", *flags)
+    assert called == {"malloc", "free", "qsort", "snprintf", *files}
 
 
 def printed_tables(probe, path, device):
@@ -172,8 +189,7 @@ def test_levels_are_found_and_placed(probes, small, case):
         for _, numbers in rows["buffer"]:
             number, lod, *sizes = map(int, numbers)
             ring = package.rings[number]
-            whole = ring.grid.vertex_count(ring.finest.first_lod)
-            assert sizes == [4 * ring.grid.first_vertex(lod), 4 * whole, 4 * package.grid.vertex_count(lod)]
+            assert sizes == [4 * ring.grid.first_vertex(lod), 4 * package.grid.vertex_count(lod)]
 
 
 @pytest.mark.parametrize(("case", "device"), [("pc", "high"), ("splats", "high"), ("splats", "low")])

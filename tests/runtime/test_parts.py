@@ -10,7 +10,7 @@ import pytest
 from cooker import open_package
 from cooker.drawing.missing import NOT_READY, best_lods
 from cooker.drawing.streaming import NEEDED
-from cooker.drawing.views import Camera, Viewer
+from cooker.drawing.views import Viewer
 from tests.drawing.parts import without_parts
 from tests.runtime.c_programs import SANITIZERS, build, run
 from tests.runtime.levels import PART_SIZES, cook_in_parts, seeded_cameras
@@ -27,11 +27,6 @@ def roots(tmp_path_factory):
 @pytest.fixture(scope="module")
 def frames(tmp_path_factory):
     return build(tmp_path_factory, "tests/runtime/frames.c", "-O1")
-
-
-@pytest.fixture(scope="module")
-def example(tmp_path_factory):
-    return build(tmp_path_factory, "cooker/runtime/c/example.c")
 
 
 @contextlib.contextmanager
@@ -104,17 +99,3 @@ def test_it_finds_names_checks_and_reads_parts_as_the_reader_does(tmp_path_facto
                 assert status == (
                     "LENGTH" if part == cut else "OK" if not part or part.present else "MISSING"
                 )
-
-
-@pytest.mark.parametrize("share", [0, 0.5, 1])
-def test_the_example_draws_what_stat_counts_and_names_the_missing_parts(example, roots, tmp_path, share):
-    with viewing(roots("android"), tmp_path, share) as viewer:
-        x, z = (np.add(viewer.package.space.origin, viewer.scene.ground_end) / 2).tolist()
-        y, done = viewer.ground(x, z) + 2, run(example, viewer.package.path)
-        stats = viewer.stats(Camera((x, y, z), (x + 1, y, z), 90, 1))
-    first, *_, last = done.stdout.decode().splitlines()
-    assert f"at {x:g}, {y:g}, {z:g}:" in first
-    assert last == f"{stats.draw_calls} draw calls, {stats.triangles} triangles"
-    assert done.stderr.decode().splitlines() == [
-        f"warning: the part {part.path.name} is missing" for part in viewer.package.missing_parts()
-    ]

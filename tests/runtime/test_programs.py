@@ -1,4 +1,4 @@
-"""The C that users copy: the example, the guide's code as it is and as it was released, and the benchmark."""
+"""The C that users copy: the guide's code as it is and as it was released, and the benchmark."""
 
 import functools
 import re
@@ -10,11 +10,10 @@ import pytest
 from cooker import open_package
 from cooker.drawing.streaming import FETCHED, KEPT, chunk_reaches
 from cooker.drawing.views import Camera, Viewer
-from cooker.package.kinds import KINDS, TABLES, Kind
+from cooker.package.kinds import KINDS, Kind
 from tests.drawing.parts import without_parts
-from tests.runtime.c_programs import build, run
+from tests.runtime.c_programs import build, build_guide, camera_bytes, run
 from tests.runtime.levels import CASES, DEVICES, cook_case, cook_in_parts
-from tests.support import ROOT, cli
 
 pytestmark = pytest.mark.tools
 
@@ -28,11 +27,7 @@ def paths(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def engine(tmp_path_factory):
-    page, folder = (ROOT / "docs/integrating.md").read_text("utf-8"), tmp_path_factory.mktemp("guide")
-    (folder / "guide.c").write_text("".join(re.findall(r"```c\n(.*?)```", page, re.S)), encoding="utf-8")
-    return build(
-        tmp_path_factory, "tests/runtime/guide_engine.c", "-O1", f"-I{folder}", "-Wno-unused-parameter"
-    )
+    return build_guide(tmp_path_factory, "-O1")
 
 
 @pytest.fixture(scope="module")
@@ -40,43 +35,14 @@ def released_engine(tmp_path_factory):
     return build(tmp_path_factory, "tests/runtime/released_engine.c")
 
 
-def test_the_runtime_is_one_header_that_builds_the_example(tmp_path_factory, tmp_path, paths):
-    assert cli("runtime", "-o", tmp_path).code == 0
-    assert [path.name for path in tmp_path.glob("*.h")] == ["cooker_terrain.h"]
-    example = build(tmp_path_factory, tmp_path / "example.c", language="c++")
-    assert b"draw calls" in run(example, paths("pc")).stdout
-
-
-def test_the_example_reads_what_its_camera_wants_and_not_a_byte_more(tmp_path_factory, paths):
-    spy, path = ROOT / "tests/runtime/read_spy.h", paths("android")
-    example = build(tmp_path_factory, "cooker/runtime/c/example.c", "-include", spy)
-    done = run(example, path, "low")
-    touched, unwanted = np.zeros((2, path.stat().st_size), bool)
-    for line in done.stderr.splitlines():
-        touched[slice(*map(int, line.split()))] = True
-    with open_package(path) as package:
-        viewer = Viewer(package, package.device("low"))
-        x, z = np.add(package.space.origin, viewer.scene.ground_end) / 2
-        y = package.ground_height(x, z, viewer.device.first_lod) + 2
-        wanted = chunk_reaches(package, viewer.device).demands(x, z, 2) < FETCHED
-        stats = viewer.stats(Camera((x, y, z), (x + 1, y, z), 90, 1))
-    for record in package.records[~wanted]:
-        unwanted[int(record["offset"]) :][: record["stored_bytes"]] = True
-    assert (touched != unwanted).all()
-    fetched = package.records["stored_bytes"][wanted & ~np.isin(package.records["kind"], TABLES)].sum()
-    first, *calls, last = done.stdout.decode().splitlines()
-    assert f": {fetched} bytes fetched" in first
-    assert (len(calls), last) == (
-        stats.draw_calls,
-        f"{stats.draw_calls} draw calls, {stats.triangles} triangles",
-    )
-    assert b"no such device" in run(example, path, "toaster", code=1).stderr
-    assert b"not a terrain package" in run(example, spy, code=1).stderr
-
-
 def test_the_benchmark_ends_with_its_figure(tmp_path_factory, paths):
     printed = run(build(tmp_path_factory, "benchmarks/decode.c"), paths("android")).stdout.decode()
     assert re.fullmatch(r"[1-9]\d* MB/s", printed.splitlines()[-1])
+
+
+def guide_frames(engine, path, device, cameras):
+    printed = run(engine, path, device, stdin=camera_bytes(cameras)).stdout.splitlines()
+    return np.array([line.split() for line in printed], float)
 
 
 @pytest.mark.parametrize(("name", "device"), LIT)
@@ -87,15 +53,17 @@ def test_the_guide_streams_a_flight_and_ends_with_what_stat_draws(engine, paths,
             y = package.ground_height(x, z, viewer.device.first_lod) + 9
             cameras.append(Camera((x, y, z), (x - 3, y - 1, z - 2)))
         cameras += cameras[-1:] * 60
-        views = np.array([[*one.position, 0, *one.planes().ravel()] for one in cameras]).tobytes()
-        printed = run(engine, package.path, device, 12, stdin=views).stdout.splitlines()
-        frames, stats = np.array([line.split() for line in printed], float), viewer.stats(cameras[-1])
-        ground, sun, calls, triangles, joined, held_bytes = frames[-1]
+        frames, stats = guide_frames(engine, package.path, device, cameras), viewer.stats(cameras[-1])
+        ground, sun, calls, triangles, created, held_bytes = frames[-1]
         assert (ground, sun) == pytest.approx((y - 9, package.sun_visibility(x, y, z)), abs=1e-5)
         demands = chunk_reaches(package, viewer.device).demands(x, z, y - ground)
-    assert (calls, triangles, joined) == (stats.draw_calls, stats.triangles, 0)
-    sizes = np.where(np.isin(package.records["kind"], TABLES), 0, package.records["decoded_bytes"])
-    assert sizes[demands < FETCHED].sum() <= held_bytes <= sizes[demands < KEPT].sum()
+    assert (calls, triangles, created) == (stats.draw_calls, stats.triangles, 0)
+    uploaded = [kind for kind in Kind if kind.traits.use in ("vertex buffer", "texture")]
+    sizes = np.where(np.isin(package.records["kind"], uploaded), package.records["decoded_bytes"], 0)
+    # A device may do without the first levels of a chunk, and the scene adds textures of one texel.
+    finest = [viewer.device.of(KINDS[kind]) for kind in package.records["kind"]]
+    whole = package.records["first_lod"] >= finest
+    assert 0.98 * sizes[whole & (demands < FETCHED)].sum() <= held_bytes <= sizes[demands < KEPT].sum() + 20
     assert frames[0, 5] < held_bytes, "chunks were late"
 
 
@@ -110,12 +78,14 @@ def test_the_guide_flies_over_missing_parts_and_the_released_one_refuses_parts(
             y = viewer.ground(x, z) + 9
             cameras.append(Camera((x, y, z), (x - 3, y - 1, z - 2)))
         stats = [viewer.stats(camera) for camera in cameras]
-    views = np.repeat([[*one.position, 0, *one.planes().ravel()] for one in cameras], 30, axis=0).tobytes()
-    printed = run(engine, package.path, "high", 25, stdin=views).stdout.splitlines()
-    ground, sun, calls, triangles = np.array([line.split()[:4] for line in printed[29::30]], float).T
+    frames = guide_frames(engine, package.path, "high", [one for one in cameras for _ in range(40)])
+    ground, sun, calls, triangles = frames[39::40, :4].T
     assert ground == pytest.approx([camera.position[1] - 9 for camera in cameras], abs=1e-5)
     assert list(zip(calls, triangles, strict=True)) == [(one.draw_calls, one.triangles) for one in stats]
     assert sun.min() == -1 < sun.max() and any(one.coarsened_sections for one in stats)
+    part = next(one for one in package.parts if one.present)
+    part.path.write_bytes(part.path.read_bytes()[:-1])
+    assert b"copy it again" in run(engine, package.path, "high", code=1).stderr
 
 
 @pytest.mark.parametrize(("name", "device_name"), LIT)

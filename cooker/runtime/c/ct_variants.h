@@ -60,7 +60,7 @@ static inline ct_variant ct_make_variant_(const ct_scene *scene, int is_group, i
         {"DETILE", full && features & CT_FEATURE_DETILE},
         {"TINT", full && terrain->color_tint > 0}};
     ct_variant variant = {{0}, 0};
-    ct_add_line_(&variant, "#version ", spirv ? "450" : api == CT_OPENGL ? "300 es" : "100");
+    ct_add_line_(&variant, "#version ", spirv ? "310 es" : api == CT_OPENGL ? "300 es" : "100");
     for (int define = 0; define < CT_DEFINE_COUNT_; define++) {
         if (!defines[define].is_defined) continue;
         variant.defines_ |= 1u << define;
