@@ -4,6 +4,8 @@ BIN := .venv/bin
 READY := .venv/.installed
 TOOLS := chromium glslangValidator glslc spirv-val spirv-cross cc c++ node npm ninja cmake
 DEBIAN_PACKAGES := chromium glslang-tools glslc spirv-tools spirv-cross build-essential libzstd-dev ninja-build cmake
+HEADERS := zstd.h zlib.h EGL/egl.h GLES3/gl3.h vulkan/vulkan_core.h directx/dxgiformat.h
+DEBIAN_PACKAGES += zlib1g-dev libegl-dev libgles-dev libegl-mesa0 libgl1-mesa-dri libvulkan-dev directx-headers-dev
 APT := $(if $(filter 0,$(shell id -u)),,sudo) apt-get
 
 .PHONY: cook view test test-all lint bench bench-memory bench-views tools clean
@@ -37,7 +39,7 @@ bench-views: $(READY)  ## ARGS="--largest 1025" for a short one
 
 tools:
 	@for tool in $(TOOLS); do command -v $$tool >/dev/null || missing="$$missing $$tool"; done; \
-	echo '#include <zstd.h>' | cc -E - >/dev/null 2>&1 || missing="$$missing zstd.h"; \
+	for header in $(HEADERS); do echo "#include <$$header>" | cc -E - >/dev/null 2>&1 || missing="$$missing $$header"; done; \
 	if [ -n "$$missing" ]; then \
 		echo "Installing Debian's packages for:$$missing"; \
 		command -v npm >/dev/null || node="nodejs npm"; \

@@ -26,8 +26,10 @@ static ct_handle mock_create(void *user, const ct_resource *resource) {
     for (size_t at = 0; at < made->bytes; at += 7) made->digest = made->digest * 31 + made->data[at];
     for (const ct_level *level = resource->levels; level < resource->levels + resource->level_count; level++)
         assert((size_t)level->offset + level->bytes <= resource->bytes);
-    if (made->type == CT_TEXTURE || made->type == CT_TEXTURE_ARRAY) assert(resource->gpu_format && resource->level_count);
-    if (made->type == CT_HEIGHTFIELD) assert(made->bytes == 4 * resource->heightfield.rows * resource->heightfield.columns);
+    if (made->type == CT_TEXTURE || made->type == CT_TEXTURE_ARRAY)
+        assert(resource->gpu_format && resource->level_count);
+    if (made->type == CT_HEIGHTFIELD)
+        assert(made->bytes == 4 * resource->heightfield.rows * resource->heightfield.columns);
     mock_bytes[made->type] += made->bytes;
     mock_digests[made->type] += made->digest;
     mock_creations++;

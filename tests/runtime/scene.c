@@ -50,7 +50,8 @@ static ct_status settle(ct_scene *scene, ct_point camera, const ct_point *body) 
 static void print_scene(const ct_scene *scene, const ct_frame *frame, ct_point body) {
     double sun, map;
     ct_status lit = ct_sunlight_at(scene, body, &sun), mapped = ct_map_at(scene, "near", body.x, body.z, &map);
-    printf("{\"height\":%.17g,\"sun\":%.17g,\"map\":%.17g,\"heightfield_bytes\":%zu,\"hook_calls\":[%ld,%ld],\"digests\":[",
+    printf("{\"height\":%.17g,\"sun\":%.17g,\"map\":%.17g,\"heightfield_bytes\":%zu,\"hook_calls\":[%ld,%ld],"
+           "\"digests\":[",
            ct_height_at(scene, body.x, body.z), lit == CT_OK ? sun : -1, mapped == CT_OK ? map : -1,
            mock_bytes[CT_HEIGHTFIELD], hook_calls[0], hook_calls[1]);
     for (int type = 0; type <= CT_HEIGHTFIELD; type++) printf("%s%u", type ? "," : "", mock_digests[type]);
@@ -67,7 +68,7 @@ static void print_scene(const ct_scene *scene, const ct_frame *frame, ct_point b
 }
 
 /* After a failure it tries once more, which must work. */
-#define RETRIED(call) ((call) == CT_OK || (until_failure < -1 && (call) == CT_OK))
+#define RETRIED(call) ((call) == CT_OK || (failures && (call) == CT_OK))
 
 static ct_status use(const void *file, size_t bytes, const ct_options *options, int prints) {
     ct_scene *scene;
@@ -75,7 +76,7 @@ static ct_status use(const void *file, size_t bytes, const ct_options *options, 
     ct_status status = ct_open_memory(&scene, file, bytes, options);
     if (status != CT_OK) return status;
     const double *origin = scene->package.terrain.origin;
-    ct_camera camera = {{origin[0] + 3, ct_rough_height(&scene->package, origin[0], origin[1]) + 9, origin[1] + 3}, {0}};
+    ct_camera camera = {{origin[0] + 3, ct_height_at(scene, origin[0], origin[1]) + 9, origin[1] + 3}, {0}};
     ct_point body = {ct_ground_end(&scene->package, 0) - 2.3, 0, ct_ground_end(&scene->package, 1) - 3.1};
     assert(RETRIED(settle(scene, camera.position, &body)) && RETRIED(ct_plan_frame(scene, &camera, &frame)));
     body.y = ct_height_at(scene, body.x, body.z) + 1;
@@ -105,7 +106,8 @@ int main(int argc, char **argv) {
     const char *mode = argc > 3 ? argv[3] : "";
     FILE *stream = fopen(argv[1], "rb");
     size_t bytes = fread(file, 1, sizeof file, stream);
-    ct_options options = {NULL, (ct_api)atoi(argv[2]), 0, 0, 0, 1, hook_calls, create, mock_destroy, NULL, allocate, release};
+    ct_options options = {NULL, (ct_api)atoi(argv[2]), 0, 0, 0, 1, hook_calls, create, mock_destroy,
+                          NULL, allocate, release};
     fclose(stream);
     if (!strcmp(mode, "hook")) options.decompress = decompress;
     if (!strcmp(mode, "tables")) print_tables();

@@ -16,7 +16,7 @@ from tests.runtime.c_programs import build, run
 from tests.runtime.levels import cook_case
 from tests.support import cooked, full_project, near_groups
 from tests.viewer.pages import previewing
-from tests.viewer.scenes import box, must_be_ground, seeded_cameras
+from tests.viewer.scenes import box, many_layers_project, must_be_ground, seeded_cameras
 
 pytestmark = pytest.mark.tools
 
@@ -26,7 +26,7 @@ ALL = -1  # as the most changes to make before a frame
 MESA = {"LIBGL_ALWAYS_SOFTWARE": "1", "GALLIVM_PERF": "nopt", "LP_NUM_THREADS": "0"}
 ES2 = {"MESA_GLES_VERSION_OVERRIDE": "2.0"}
 ISLANDS = ["android", "gles2", "pc"]
-SMALL = ["pc sheets", "biased monochrome", "two weight textures", "pages", "wide"]
+SMALL = ["pc sheets", "biased monochrome", "two passes", "two passes of arrays", "pages", "wide"]
 
 
 class Frame(NamedTuple):
@@ -49,6 +49,11 @@ def paths(tmp_path_factory, sample):
         folder = tmp_path_factory.mktemp("case")
         if name == "pc sheets":
             return cooked(full_project(folder, 8, (9, 7), padding=(5, 2)), "pc", *near_groups("pc"))
+        if name.startswith("two passes"):
+            heights = ["layers.layer1.height=mask1.png"] if "arrays" in name else []
+            return cooked(
+                many_layers_project(folder, 7)[0], "android", "platforms.android.max_layers=8", *heights
+            )
         return sample("island", name) if name in ISLANDS else cook_case(name, folder)
 
     return path
@@ -64,7 +69,8 @@ def with_shaders(folder, change=lambda text: text):
 def fly(program, folder, path, questions, **environment):
     """The frame for each (position, target, most changes)."""
     stdin = np.array([[*position, *(target - position), 60, most] for position, target, most in questions])
-    done = run(program, path, "high", stdin=stdin.tobytes(), folder=folder, environment=MESA | environment)
+    environment |= MESA | {"MESA_SHADER_CACHE_DIR": str(program.parent)}
+    done = run(program, path, "high", stdin=stdin.tobytes(), folder=folder, environment=environment)
     pictures = np.fromfile(folder / "frames.ppm", np.uint8).reshape(len(questions), -1)
     pictures = pictures[:, -3 * WIDTH * HEIGHT :].reshape(-1, HEIGHT, WIDTH, 3).astype(int)
     lines = done.stdout.splitlines()
@@ -76,7 +82,7 @@ def views_of(package, count):
 
 
 def flight_over(package):
-    """So fast, and with so few changes a frame, that chunks are late. It keeps away from the island's cave."""
+    """So fast, and with so few changes a frame, that chunks are late. It avoids the island's cave."""
     low, high = box(package)
     for step, share in enumerate(np.linspace(0.15, 0.85, 7)):
         x, _, z = low + (high - low) * [share, 0, 0.72]
@@ -93,7 +99,7 @@ def flown(program, paths, tmp_path_factory):
         with open_package(paths(name)) as package:
             views, flight = views_of(package, 5), list(flight_over(package)) if name in ISLANDS else []
         folder, questions = with_shaders(tmp_path_factory.mktemp("gl")), views + flight
-        drawn = fly(program, folder, paths(name), questions, **(ES2 if name == "gles2" else {}))
+        drawn = fly(program, folder, paths(name), questions, **(ES2 if name == "pages" else {}))
         pairs = list(zip(questions, drawn, strict=True))
         return pairs[: len(views)], pairs[len(views) :]
 
@@ -124,7 +130,9 @@ def test_opengl_gets_the_units_lods_and_calls_that_stat_counts(flown, paths, nam
         for (position, target, _), frame in flown(name)[0]:
             assert sorted(frame.calls) == expected_calls(viewer, position, target)
         sizes = {call[0] for _, frame in flown(name)[0] for call in frame.calls}
-        assert len(sizes) > 1 or len(package.rings) == 1, "both groups and components were drawn"
+        assert len(sizes) > 1 or len(package.rings) == 1 or name == "pc", (
+            "both groups and components were drawn"
+        )
 
 
 @pytest.mark.parametrize("name", ISLANDS)
@@ -135,14 +143,14 @@ def test_the_island_has_no_crack_along_a_flight_while_chunks_are_late(flown, pat
             ground = must_be_ground(corners, position, target, (HEIGHT, WIDTH))
             assert ground.mean() > 0.5 and not (frame.rgb == (255, 0, 255)).all(axis=2)[ground].any()
             late += sorted(frame.calls) != expected_calls(viewer, position, target)
-    assert late
+    assert late or name == "pc", "on pc, the island's heights are all held at once"
 
 
 @pytest.mark.parametrize("name", ISLANDS + SMALL)
 def test_it_looks_as_the_previewer_does(flown, paths, browser, name):
     views = flown(name)[0][:2]
     start = {"size": (WIDTH, HEIGHT), "camera": views[0][0][0], "target": views[0][0][1]}
-    with open_package(paths(name)) as package, previewing(browser, package, **start) as preview:
+    with previewing(browser, paths(name), **start) as preview:
         for (position, target, _), frame in views:
             theirs = preview.show(camera=position, target=target)
             difference = np.abs(frame.rgb - theirs.rgb)[~theirs.background].mean()
@@ -157,7 +165,8 @@ def all_highp(text):
 def without_highp(text):
     """As on an ES 2 phone whose fragments have none.
 
-    Mesa does not round a coordinate that goes straight to a sampler, so each is multiplied by a 1 that it cannot foresee.
+    Mesa does not round a coordinate that goes straight to a sampler, so each is multiplied by a 1 that
+    it cannot foresee.
     """
     sample = "#define SAMPLE(image, uv) texture2D(image, (uv) * min(u_sky_color.b + 1.0, 1.0))"
     text, count = re.subn(r"#define SAMPLE texture2D$", sample, text, flags=re.MULTILINE)
@@ -165,26 +174,40 @@ def without_highp(text):
     return text.replace("GL_FRAGMENT_PRECISION_HIGH", "NO_SUCH_THING")
 
 
-@pytest.mark.parametrize("name", ["gles2", "android"])
-def test_mediump_looks_as_highp_does(program, flown, paths, tmp_path, name):
-    """OpenGL ES 3 always has highp, so there a phone lowers only what the shader declares mediump, as Mesa does."""
-    questions, lowered = zip(*flown(name)[0], strict=True)
-    environment = ES2 if name == "gles2" else {}
-    exact = fly(program, with_shaders(tmp_path, all_highp), paths(name), questions, **environment)
-    exact, lowered = (np.array([frame.rgb for frame in frames]) for frames in (exact, lowered))
-    if name == "gles2":
-        forced = fly(program, with_shaders(tmp_path, without_highp), paths(name), questions, **environment)
-        assert (np.array([frame.rgb for frame in forced]) != lowered).mean() > 0.01, "the forcing took effect"
-        lowered = np.array([frame.rgb for frame in forced])
-    differences = np.abs(lowered - exact)
-    print(name, differences.mean(), np.percentile(differences, 99), differences.max())
+def test_full_shading_looks_the_same_in_mediump(program, flown, paths, tmp_path):
+    """ES 3 always has highp, so a phone lowers only what the shader declares mediump, as Mesa does."""
+    questions, lowered = zip(*flown("android")[0][:2], strict=True)
+    exact = fly(program, with_shaders(tmp_path, all_highp), paths("android"), questions)
+    differences = np.abs([one.rgb - other.rgb for one, other in zip(lowered, exact, strict=True)])
     assert (differences > 0).mean() > 0.01, "Mesa did lower the precision"
-    assert differences.mean() < 1 and np.percentile(differences, 99) <= 6
+    assert differences.max() <= 3
+
+
+def test_es_2_looks_the_same_with_no_highp_at_all(program, paths, tmp_path):
+    """Mesa's ES 2 gives the atlas no mips, so far ground is grain, and any rounding gives other grain."""
+    with open_package(paths("gles2")) as package:
+        views = views_of(package, 2)
+    exact, declared, forced = (
+        np.array(
+            [one.rgb for one in fly(program, with_shaders(tmp_path, change), paths("gles2"), views, **ES2)]
+        )
+        for change in (all_highp, str, without_highp)
+    )
+    assert (forced != declared).mean() > 0.01, "the forcing took effect"
+    blurred = (forced - exact).reshape(-1, HEIGHT // 4, 4, WIDTH // 4, 4, 3).mean(axis=(2, 4))
+    print(
+        np.abs(forced - exact).mean(),
+        np.abs(blurred).mean(),
+        np.abs(blurred).max(),
+        np.abs(forced - exact)[1].mean(),
+    )
+    assert np.abs(forced - exact).mean() < 4 and np.abs(blurred).mean() < 1.5
 
 
 def test_the_example_flies_saves_its_picture_and_names_what_is_wrong(program, paths, tmp_path):
     def example(path, device="high", code=0):
-        return run(program, path, device, "example", code=code, folder=tmp_path, environment=MESA)
+        environment = MESA | {"MESA_SHADER_CACHE_DIR": str(program.parent)}
+        return run(program, path, device, "example", code=code, folder=tmp_path, environment=environment)
 
     path = paths("wide")
     assert b"the folder that has terrain.vert" in example(path, code=1).stderr

@@ -126,9 +126,7 @@ def outside_calls(factory, source, *flags):
     return {name for name in re.findall(r"U _?(\w+)", listed) if not re.match("_|mem|str", name)}
 
 
-def test_below_a_scene_it_calls_no_allocator_and_nothing_but_zstd_and_string_functions(
-    tmp_path_factory, tmp_path
-):
+def test_below_a_scene_it_calls_nothing_but_zstd_and_string_functions(tmp_path_factory, tmp_path):
     header = loader_header().decode()
     (tmp_path / "loader.c").write_text(header[: header.index("/* ---- A scene's types")] + "#endif\n")
     flags = ["-fkeep-inline-functions", "-DCT_NO_SIMD"]  # or the compiler's own _mm_malloc is kept too

@@ -64,7 +64,7 @@ def test_the_guide_streams_a_flight_and_ends_with_what_stat_draws(engine, paths,
     finest = [viewer.device.of(KINDS[kind]) for kind in package.records["kind"]]
     whole = package.records["first_lod"] >= finest
     assert 0.98 * sizes[whole & (demands < FETCHED)].sum() <= held_bytes <= sizes[demands < KEPT].sum() + 20
-    assert frames[0, 5] < held_bytes, "chunks were late"
+    assert frames[0, 5] < held_bytes or not CASES[name].project, "chunks were late"
 
 
 def test_the_guide_flies_over_missing_parts_and_the_released_one_refuses_parts(

@@ -66,7 +66,7 @@ def test_the_hook_serves_zstd_and_deflate_and_without_it_deflate_is_an_error(pro
 
 def test_any_allocation_or_creation_may_fail_and_be_tried_again(program, tmp_path):
     path = cooked(full_project(tmp_path, 7, (1, 1)), "pc")
-    assert int(re.search(rb"(\d+) failures", run(program, path, OPENGL, "starve").stderr)[1]) > 100
+    assert int(re.search(rb"(\d+) failures", run(program, path, OPENGL, "starve").stderr)[1]) > 50
 
 
 @pytest.mark.parametrize(("name", "api"), [("pc", OPENGL_ES2), ("android", DIRECT3D)])

@@ -10,7 +10,9 @@ typedef struct ct_streamer_ {
     ct_status status;
 } ct_streamer_;
 
-static inline int ct_follows_bodies_(uint32_t kind) { return kind == CT_COLLISION || kind == CT_SHADE || kind == CT_MAP; }
+static inline int ct_follows_bodies_(uint32_t kind) {
+    return kind == CT_COLLISION || kind == CT_SHADE || kind == CT_MAP;
+}
 
 /* From so high up, only the ground straight below has any demand. */
 static inline ct_view ct_view_above_(double x, double z) {
@@ -97,7 +99,8 @@ static inline void ct_want_chain_(const ct_streamer_ *streamer, ct_change *chang
 static inline ct_status ct_plan_change_(const ct_streamer_ *streamer, uint64_t key) {
     ct_scene *scene = streamer->scene;
     const ct_holding_ *held = ct_find_holding_(&scene->holdings_, key);
-    ct_change change = {(uint32_t)(key >> 56), (uint32_t)(key >> 24), (uint16_t)(key >> 8), CT_NONE, CT_ENDLESS_, 0, NULL};
+    ct_change change = {(uint32_t)(key >> 56), (uint32_t)(key >> 24), (uint16_t)(key >> 8), CT_NONE, CT_ENDLESS_,
+                        0, NULL};
     if (change.kind == CT_GROUND) ct_want_ground_(streamer, &change);
     else ct_want_chain_(streamer, &change);
     if (change.level == (held ? held->level : CT_NONE)) return CT_OK;

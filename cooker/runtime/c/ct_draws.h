@@ -1,6 +1,6 @@
 /* ---- Planning a frame ------------------------------------------------------------------------------------- */
 
-/* A list of indices outlives so many frames that do not use it, since a game may plan shadows or a second eye between. */
+/* A list of indices outlives so many plans that do not use it: a game may plan shadows or a second eye between. */
 #define CT_IDLE_FRAMES_ 8
 
 /* One ct_plan_frame. */
@@ -32,7 +32,8 @@ static inline void ct_set_frame_uniforms_(ct_painter_ *painter, const ct_camera 
     for (int axis = 0; axis < 2; axis++) {
         double size = terrain->section_quads * terrain->cell_size[axis], last = package->ground_sections_[axis] - 1;
         double metres = painter->view.position[2 * axis] - terrain->origin[axis];
-        double ground = terrain->ground_size[axis] ? (terrain->ground_size[axis] - 1.0) / terrain->section_quads : last + 1;
+        double ground = last + 1;
+        if (terrain->ground_size[axis]) ground = (terrain->ground_size[axis] - 1.0) / terrain->section_quads;
         painter->section[axis] = ct_round_down_(metres / size);
         uniforms->camera[2 * axis] = (float)(metres - painter->section[axis] * size);
         uniforms->section_size[axis] = (float)size;

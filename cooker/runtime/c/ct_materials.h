@@ -86,7 +86,8 @@ static inline void ct_bind_unit_maps_(ct_binder_ *binder) {
         ct_set_map_width_(binder, 0, ct_bind_(binder, "u_normals", 1, 0, ct_texture_(binder, CT_NORMALS, unit, 0)));
     if (ct_defines_(variant, CT_WITH_LIGHT_))
         ct_set_map_width_(binder, 2, ct_bind_(binder, "u_light", 2, 0, ct_texture_(binder, CT_LIGHT, unit, 0)));
-    if (ct_defines_(variant, CT_WITH_FAR_) || ct_defines_(variant, CT_WITH_FADE_) || ct_defines_(variant, CT_WITH_TINT_))
+    if (ct_defines_(variant, CT_WITH_FAR_) || ct_defines_(variant, CT_WITH_FADE_) ||
+        ct_defines_(variant, CT_WITH_TINT_))
         ct_set_map_width_(binder, 3, ct_bind_(binder, "u_far_color", 3, 0, ct_texture_(binder, CT_FAR_COLOR, unit, 0)));
 }
 
@@ -155,7 +156,8 @@ static inline void ct_bind_layer_arrays_(ct_binder_ *binder, const ct_component 
     ct_set_slots_(binder, component, 0, count);
     own[0] = 4 * (int32_t)binder->call->pass;
     own[1] = package->terrain.geometry == CT_GEOMETRY_TEXTURES ? (int32_t)count : own[0] + 4;
-    ct_bind_(binder, "u_layer_colors", 8, 0, ct_texture_(binder, ct_layer_color_kind_(&package->device, 0), CT_WHOLE, 0));
+    uint32_t color_kind = ct_layer_color_kind_(&package->device, 0);
+    ct_bind_(binder, "u_layer_colors", 8, 0, ct_texture_(binder, color_kind, CT_WHOLE, 0));
     if (ct_defines_(binder->variant, CT_WITH_FULL_SHADING_))
         ct_bind_(binder, "u_layer_surfaces", 12, 0, ct_texture_(binder, CT_LAYER_SURFACE, CT_WHOLE, 0));
     if (ct_defines_(binder->variant, CT_WITH_DETAIL_NORMALS_))
@@ -227,7 +229,8 @@ static inline void ct_bind_splats_(ct_binder_ *binder) {
     }
     ct_atlas alphas = ct_get_atlas(package, package->color_pages_ + call->alpha_page);
     uint32_t columns = ct_max_(1, alphas.columns);
-    double width = ct_bind_(binder, "u_alpha_atlas", 12, 0, ct_texture_(binder, CT_ALPHA_ATLAS, CT_WHOLE, call->alpha_page));
+    ct_holding_ texture = ct_texture_(binder, CT_ALPHA_ATLAS, CT_WHOLE, call->alpha_page);
+    double width = ct_bind_(binder, "u_alpha_atlas", 12, 0, texture);
     uniforms->alpha_size[0] = 1 / (float)columns;
     uniforms->alpha_size[1] = 1 / (float)ct_max_(1, alphas.rows);
     uniforms->alpha_texels[0] = (float)ct_greater_(1, width / columns);

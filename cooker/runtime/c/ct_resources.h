@@ -146,7 +146,8 @@ static inline ct_status ct_read_data_(const ct_scene *scene, ct_change *change) 
 }
 
 /* The slow half of a change: reading and decoding. Any number of threads may do this while another uses the scene,
- * save that they must not meet ct_set_part, ct_find_parts or ct_close. The change then owns memory until it is applied. */
+ * save that they must not meet ct_set_part, ct_find_parts or ct_close. The change, or one copy of it, must then be
+ * applied, which frees its memory. */
 static inline ct_status ct_read_change(const ct_scene *scene, ct_change *change) {
     if (change->level == CT_NONE || change->data_) return CT_OK;
     ct_status status = ct_read_data_(scene, change);
