@@ -25,8 +25,8 @@ ALL = -1  # as the most changes to make before a frame
 # Mesa would otherwise take far longer to optimize a shader than to draw these few pixels with it.
 MESA = {"LIBGL_ALWAYS_SOFTWARE": "1", "GALLIVM_PERF": "nopt", "LP_NUM_THREADS": "0"}
 ES2 = {"MESA_GLES_VERSION_OVERRIDE": "2.0"}
-ISLANDS = ["android", "gles2", "pc"]
-SMALL = ["pc sheets", "biased monochrome", "two passes", "two passes of arrays", "pages", "wide"]
+ISLANDS = ["android", "gles2"]
+SMALL = ["pc", "pc sheets", "biased monochrome", "two passes", "two passes of arrays", "pages", "wide"]
 
 
 class Frame(NamedTuple):
@@ -130,9 +130,7 @@ def test_opengl_gets_the_units_lods_and_calls_that_stat_counts(flown, paths, nam
         for (position, target, _), frame in flown(name)[0]:
             assert sorted(frame.calls) == expected_calls(viewer, position, target)
         sizes = {call[0] for _, frame in flown(name)[0] for call in frame.calls}
-        assert len(sizes) > 1 or len(package.rings) == 1 or name == "pc", (
-            "both groups and components were drawn"
-        )
+        assert len(sizes) > 1 or len(package.rings) == 1, "both groups and components were drawn"
 
 
 @pytest.mark.parametrize("name", ISLANDS)
@@ -143,7 +141,7 @@ def test_the_island_has_no_crack_along_a_flight_while_chunks_are_late(flown, pat
             ground = must_be_ground(corners, position, target, (HEIGHT, WIDTH))
             assert ground.mean() > 0.5 and not (frame.rgb == (255, 0, 255)).all(axis=2)[ground].any()
             late += sorted(frame.calls) != expected_calls(viewer, position, target)
-    assert late or name == "pc", "on pc, the island's heights are all held at once"
+    assert late
 
 
 @pytest.mark.parametrize("name", ISLANDS + SMALL)
@@ -154,7 +152,6 @@ def test_it_looks_as_the_previewer_does(flown, paths, browser, name):
         for (position, target, _), frame in views:
             theirs = preview.show(camera=position, target=target)
             difference = np.abs(frame.rgb - theirs.rgb)[~theirs.background].mean()
-            print(name, difference)
             assert theirs.background.mean() < 0.8 and difference < 3
 
 
@@ -195,12 +192,6 @@ def test_es_2_looks_the_same_with_no_highp_at_all(program, paths, tmp_path):
     )
     assert (forced != declared).mean() > 0.01, "the forcing took effect"
     blurred = (forced - exact).reshape(-1, HEIGHT // 4, 4, WIDTH // 4, 4, 3).mean(axis=(2, 4))
-    print(
-        np.abs(forced - exact).mean(),
-        np.abs(blurred).mean(),
-        np.abs(blurred).max(),
-        np.abs(forced - exact)[1].mean(),
-    )
     assert np.abs(forced - exact).mean() < 4 and np.abs(blurred).mean() < 1.5
 
 

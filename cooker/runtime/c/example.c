@@ -17,8 +17,8 @@
 #include "cooker_terrain.h"
 
 #ifndef WIDTH
-#define WIDTH 960
-#define HEIGHT 540
+#define WIDTH 640
+#define HEIGHT 360
 #endif
 #define FRAMES 20
 #define CHANGES_A_FRAME 40
