@@ -137,6 +137,16 @@ class Bench:
         )
         return one / two, 2 * one / apart
 
+    def tuning(self, side: int) -> float:
+        """How many cooks `tune` takes, for a phone's level that is far over three budgets."""
+        self.project("phone", side)
+        project, working_set = self.data / f"phone{side}.toml", 11 if side < 2000 else 24
+        budget = f'budget={{triangles = 100_000, draw_calls = 40, working_set = "{working_set} MiB"}}'
+        tune = COOKER, "tune", project, "-p", "android", "-j", 2, "--set", f"platforms.android.{budget}"
+        cases = {"tune": tune, "cook": self.cook(project, "-p", "android", "--no-cache")}
+        runs = medians({name: partial(self.afresh, *one) for name, one in cases.items()}, self.rounds)
+        return runs["tune"].seconds / runs["cook"].seconds
+
     def startup(self) -> float:
         cases = {
             "help": partial(timed, COOKER, "--help"),
@@ -190,6 +200,10 @@ def target_rows(bench: Bench, runs: dict[int, dict[str, Run]]) -> list[tuple[str
         of_workers, of_cooks = bench.gains(4033)
         target = f"≥ {0.9 * of_cooks:.2f}, which is 0.9 of what two separate cooks gain"
         rows.append(("Painted 4033², android, speed of two workers against one", target, f"{of_workers:.2f}"))
+    for side in (side for side in (1009, 4033) if side in runs):
+        rows.append(
+            (f"A phone's {side}², android, `tune` against a cook", "≤ 5", f"{bench.tuning(side):.2f}")
+        )
     if 8129 in runs:
         rows += stroke_rows(bench.data, 8129, 5)
     for side in (side for side in (8129, 16257) if side in runs):

@@ -84,7 +84,7 @@ CODES = {
     "budget-exceeded": "A figure is over its budget.",
     "budget-advisory": "A figure is over the profile's advisory limit.",
     "budget-loosened": "A project tries to raise a profile's budget.",
-    "budget-unchecked": "A budget cannot be checked without cooking.",
+    "budget-unchecked": "A budget cannot be checked without cooking, or there is none to tune to.",
     # Packages
     "package-damaged": "A package is cut short, damaged or not a package.",
     "package-version": "A package is of a newer format version.",

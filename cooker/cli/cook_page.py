@@ -11,6 +11,7 @@ from cooker.findings import CookError
 from cooker.outputs import Protection, write_output
 from cooker.package.reader import Package, open_package
 from cooker.pipeline.cook import Outcome
+from cooker.pipeline.tuning.packages import package_savings
 from cooker.reports.html.page import run_page
 from cooker.reports.html.verdict import PathShortener
 
@@ -22,7 +23,7 @@ def cook_with_page(
 
     def write(outcome: Outcome, packages: dict[str, Package]) -> None:
         shorten = PathShortener([*sources, output], outcome.findings)
-        html = run_page(outcome.runs(), packages, outcome.findings, shorten)
+        html = run_page(outcome.runs(), packages, outcome.findings, shorten, package_savings)
         write_output(page, html.encode(), "report", Protection(force, [*sources, *outcome.files]))
         tell(f"Wrote {page}.")
 

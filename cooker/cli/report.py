@@ -34,10 +34,13 @@ def command(paths: tuple[Path, ...], html: Path | None, force: bool, as_json: bo
                 findings += problem.findings
         reports = [summarize(package) for package in packages]
         if html is not None and (packages or html.exists()):  # an old page must not speak for lost files
+            from cooker.pipeline.tuning.packages import package_savings
             from cooker.reports.html.page import report_page
             from cooker.reports.html.verdict import PathShortener, unread_verdict
 
-            page = report_page(packages, unread_verdict(findings, PathShortener(paths, findings)))
+            page = report_page(
+                packages, unread_verdict(findings, PathShortener(paths, findings)), package_savings
+            )
             write_output(html, page.encode(), "report", Protection(force, paths))
             tell(f"Wrote {html}.")
     print_findings(findings)

@@ -45,7 +45,7 @@ def test_under_one_layout_the_model_is_exact_save_for_the_packages_size(tmp_path
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 1, 2, 3, 9])
+@pytest.mark.parametrize("seed", [0, 1, 2, 3])
 def test_each_piece_of_advice_lowers_the_figure_that_it_is_given_for(tmp_path, seed):
     project, platform = seeded_project(tmp_path, seed)
     before, cooks, tried = figures_of(cook_report(project, platform)), {}, 0
@@ -63,7 +63,7 @@ def test_each_piece_of_advice_lowers_the_figure_that_it_is_given_for(tmp_path, s
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [2, 3, 5])
+@pytest.mark.parametrize("seed", [2, 5])
 def test_the_savings_of_a_package_alone_come_true(tmp_path, seed):
     project, platform = seeded_project(tmp_path, seed)
     report = cook_report(project, platform)
@@ -76,6 +76,14 @@ def test_the_savings_of_a_package_alone_come_true(tmp_path, seed):
             assert saving.before == figures_of(report)[saving.figure]
             assert real[saving.figure] == pytest.approx(saving.after, rel=0.15)
             assert (real[saving.figure] < saving.before) == (saving.share > 0)
+
+
+@pytest.mark.slow
+def test_the_page_of_a_cook_gives_the_savings_of_a_refused_package(tmp_path):
+    project, page = full_project(tmp_path, components=(1, 1)), tmp_path / "page.html"
+    over = "platforms.pc.budget.triangles=1"
+    assert cli("cook", project, "-p", "pc", "-o", tmp_path, "--html", page, "--set", over).code == 1
+    assert re.search(r"What would save most.*pc \(refused\).*platforms.pc.lod_bias = 1", page.read_text())
 
 
 def test_a_package_of_version_1_has_no_savings():

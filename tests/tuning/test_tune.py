@@ -91,20 +91,17 @@ def test_a_profile_that_gets_a_table_is_listed_in_the_targets(tmp_path):
     assert [cli("validate", project, *own).code for own in ([], ["-p", profile])] == [0, 0]
 
 
-def test_it_takes_no_layout_whose_components_would_have_too_many_layers(tmp_path):
-    """Each component has four layers, and any other layout's straddle them."""
-    spots = {
-        name: blob(253, 253, x, z, 20)
-        for name, (x, z) in zip("bcd", [(30, 30), (100, 100), (105, 30)], strict=True)
-    }
-    spots |= {"e": blob(253, 253, 131, 100, 3), "f": blob(253, 253, 131, 30, 3)}
-    spots["e"][:, :127] = spots["f"][:, :127] = 0
-    spots["e"][90:110, 128:130] = 255
-    text = layout_text(63, 2) + layers_text(*"abcdef") + "[platforms.android.budget]\ndraw_calls = 2\n"
-    project = write_project(tmp_path, text, height=hills(253), **spots)
-    assert cli("validate", project, "-p", "android", "--json").codes("error") == ["budget-exceeded"]
-    run = cli("tune", project, "-p", "android", "--json")
-    assert run.codes() == ["budget-exceeded"] and "layout.sections" not in run.json["settings"]
+def test_a_layout_whose_components_have_too_many_layers_comes_with_reducing_them(tmp_path):
+    """The first component has four layers, and a fifth starts just past its edge."""
+    masks = {name: blob(253, 253, 100, z, 20) for name, z in zip("bcd", (20, 60, 100), strict=True)}
+    masks["e"] = np.zeros((253, 253), np.uint8)
+    masks["e"][30:90, 127:140] = 255
+    text = layout_text(63, 2) + layers_text(*"abcde") + "[platforms.android.budget]\ntriangles = 100000\n"
+    project = write_project(tmp_path, text, height=hills(253), **masks)
+    assert "layout" not in cli("validate", project, "-p", "android", "--json").finding("budget-exceeded")
+    run = cli("tune", project, "-p", "android", "--write")
+    assert 'overflow = "reduce"' in project.read_text() and "of the paint goes to other layers" in run.out
+    assert "lod_bias" not in project.read_text() and cli("validate", project).code == 0
 
 
 def test_collision_is_not_made_so_coarse_that_a_hole_closes(tmp_path):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -24,6 +24,7 @@ _LEAST_TEXTURE_SIDE = 64
 _MOST_CELLS_A_TEXEL = 8
 _LEAST_FAR_CELLS = 60
 _LEAST_SECTION_QUADS = 15
+_MOST_UNGROUPED = 100  # components, since each is then a draw call
 _COMPONENT_QUADS = range(60, 257)
 
 _LOD_DISTANCES = (1, 1.25, 1.5, 2, 3, 4, 6, 8, 16, 32, 64)
@@ -70,6 +71,18 @@ def bias_knob(variant: Variant, key: Key) -> Knob:
     )
 
 
+def sparing_bias_knob(variant: Variant) -> Knob:
+    """The platform's own bias. A device with a bias of its own gives that up first, and so loses less."""
+    table, devices = ("platforms", variant.target.name), variant.target.profile.devices
+    knob = bias_knob(variant, (*table, "lod_bias"))
+
+    def sparing(steps: int) -> Changes:
+        biased = {name: device.lod_bias for name, device in devices.items() if device.lod_bias}
+        return {(*table, "devices", name, "lod_bias"): max(0, own - steps) for name, own in biased.items()}
+
+    return replace(knob, cheaper=[{**one, **sparing(steps)} for steps, one in enumerate(knob.cheaper, 1)])
+
+
 def platform_knobs(variant: Variant) -> Iterator[Knob]:
     """Those under [platforms.NAME], save its bias."""
     target, profile, table = variant.target, variant.target.profile, ("platforms", variant.target.name)
@@ -78,6 +91,8 @@ def platform_knobs(variant: Variant) -> Iterator[Knob]:
     yield Knob(nearer, _VIEW, _options(key, (one for one in _LOD_DISTANCES if one > present)))
     if not profile.groups:
         yield Knob([{(*table, "groups"): True}], _VIEW)
+    elif len(target.rings) > 1 and variant.plan.layout.component_count <= _MOST_UNGROUPED:
+        yield Knob([{(*table, "groups"): False}], frozenset({"package"}))
     if target.texels.normal_texels:
         other = _options((*table, "full_resolution_normals"), [not profile.full_resolution_normals])
         yield Knob(other, _MEMORY) if profile.full_resolution_normals else Knob(finer=other)

@@ -86,10 +86,16 @@ def _shading(variant: Variant, device: Device) -> _Reading:
     return (4, "full shading") if has_normals else (2, "full shading without normal maps")
 
 
+def _groups(variant: Variant, device: Device) -> _Reading:
+    """No eye sees it, but a frame takes longer whether or not a budget says so."""
+    return (2, "in groups") if variant.target.profile.groups else (1, "a component a call")
+
+
 # The ground under the player's feet weighs more than all else can add up to.
 _ASPECTS = (
     _Aspect("the nearest ground is drawn at {}", 4000, _mesh),
     _Aspect("collision is {}", 2000, _collision),
+    _Aspect("distant ground is drawn {}", 30, _groups),
     _Aspect("layers have {}", 4, _shading),
     _Aspect("paint has a texel each {}", 4, partial(_map, Kind.WEIGHTS)),
     _Aspect("layer textures are {}", 3, _textures),

@@ -111,6 +111,13 @@ class Model:
         name = variant.target.name
         return self._by_grid.get((name, variant.plan.layout.grid), self.samples[name].contents)
 
+    def paint_moved(self, variant: Variant) -> float:
+        """The share of the paint that its layout gives to other layers, beyond what the plan's does."""
+        if (sample := self.samples.get(variant.target.name)) is None:
+            return 0.0
+        before, after = (one.manifest.paint for one in (sample.contents, self.sample_for(variant)))
+        return max(0.0, after.paint_changed - before.paint_changed)
+
     def figure(self, variant: Variant, name: str) -> float:
         """That of the worst device."""
         if name not in variant.figures:

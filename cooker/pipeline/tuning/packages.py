@@ -27,13 +27,14 @@ _FORMAT_KEYS = {"rgba8": "plain", "etc2_rgb": "etc2", "etc2_rgba": "etc2"}
 
 
 def package_savings(package: Package) -> list[Change]:
-    """The few settings that would save most. None if no settings are found that give this package."""
+    """The few settings that would save most; empty if no settings are found that give this package."""
     # A package of version 1 has no costs, and would differ in every figure if it were cooked again.
     plan = _plan_of(package) if package.manifest.costs else None
     if plan is None:
         return []
     platform = package.manifest.platform
-    return best_savings(Model(plan, {platform: Sample(package, package.package_bytes)}), platform)
+    model = Model(plan, {platform: Sample(package, package.package_bytes)})
+    return [] if model.variant(platform, {}) is None else best_savings(model, platform)
 
 
 def _plan_of(package: Contents) -> Plan | None:

@@ -39,7 +39,8 @@ def describe(model: Model, base: Changes, step: Changes, figures: dict[str, Sequ
         if before is None or after is None or before is after:
             continue
         for figure in figures.get(name, ()):
-            if (old := model.figure(before, figure)) != (new := model.figure(after, figure)):
+            old, new = model.figure(before, figure), model.figure(after, figure)
+            if old != new:
                 saves.append(Saving(name, figure, old, new))
         for phrase in _costs(model, before, after):
             platforms_by_cost.setdefault(phrase, []).append(name)
@@ -51,6 +52,8 @@ def _costs(model: Model, before: Variant, after: Variant) -> list[str]:
     phrases = effects(before, after)
     if after.target.name in model.samples and after.target.finest.first_lod > before.target.finest.first_lod:
         phrases.insert(1, f"the height error is {model.figure(after, 'error_metres'):.3f} m")
+    if (moved := model.paint_moved(after) - model.paint_moved(before)) > 0:
+        phrases.append(f"{max(moved, 0.0001):.2%} of the paint goes to other layers")
     return phrases
 
 
@@ -83,7 +86,7 @@ class _Help:
 def _advice(model: Model, platform: str, figure: str, limit: float) -> list[Change]:
     """A few settings that each lower a figure, and break no budget that is kept now.
 
-    Those that fit come first, the least loss leading. A bias that fits is always among them.
+    They are by preference those that fit, and a bias that fits is always among them. The least loss leads.
     """
     sample, target = model.samples[platform], model.targets[platform]
     present = sample.figure(figure)
@@ -112,6 +115,7 @@ def _advice(model: Model, platform: str, figure: str, limit: float) -> list[Chan
         (one for one in helps if one.value > limit), key=lambda one: (one.value - present) / (1 + one.loss)
     )
     chosen += partial[: _MOST_ADVICE - len(chosen)]
+    chosen.sort(key=lambda one: one.loss)
     return [describe(model, {}, one.option, {platform: [figure]}) for one in chosen]
 
 

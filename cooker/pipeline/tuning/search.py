@@ -51,10 +51,7 @@ class Judge:
             if id(variant) not in self._losses:
                 self._losses[id(variant)] = loss(model.as_it_is(name), variant)
             total += self._losses[id(variant)]
-            if name in model.samples:
-                before, after = model.samples[name].contents, model.sample_for(variant)
-                moved = after.manifest.paint.paint_changed - before.manifest.paint.paint_changed
-                total += _LOSS_OF_ALL_PAINT * max(0, moved)
+            total += _LOSS_OF_ALL_PAINT * model.paint_moved(variant)
         return total
 
     def over(self, changes: Changes) -> dict[tuple[str, str], float]:
@@ -99,12 +96,10 @@ class KnobSearch:
         return [one for one in self._steps(state) if one]
 
     def _steps(self, state: _State) -> list[Changes]:
-        chosen = (
-            knob.cheaper[place - 1] if place > 0 else knob.finer[-place - 1]
-            for knob, place in zip(self.knobs, state, strict=True)
-            if place
-        )
-        return [self.layout, *chosen]
+        """Those that give something back come after those that take it."""
+        moved = list(zip(self.knobs, state, strict=True))
+        cheaper = (knob.cheaper[place - 1] for knob, place in moved if place > 0)
+        return [self.layout, *cheaper, *(knob.finer[-place - 1] for knob, place in moved if place < 0)]
 
     def _changes(self, state: _State) -> Changes:
         return joined(self._steps(state))

@@ -117,9 +117,8 @@ def _tuned(plan: Plan, named: list[str], limits: Limits, trials: Trials) -> tupl
     model.forget_corrections()
     changes = [describe(model, joined(steps[:place]), step, shown) for place, step in enumerate(steps)]
     known = {(one.code, one.platform) for one in first.findings}
-    findings = [
-        one for one in last.findings if one.severity != "note" and (one.code, one.platform) not in known
-    ]
+    new = (one for one in last.findings if (one.code, one.platform) not in known)
+    findings = [one for one in new if one.severity != "note" or one.code == "layers-reduced"]
     findings += [_unmet(one, source) for one in figures if not one.fits]
     return Tuning(source, all(one.fits for one in figures), figures, changes, findings=findings), joined(
         steps

@@ -1,7 +1,7 @@
 """Choosing among layouts, and checking the model's choice with the real pipeline."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
@@ -9,12 +9,12 @@ from cooker.findings import Finding
 from cooker.pipeline.tuning.changes import Changes, is_shared
 from cooker.pipeline.tuning.knobs import (
     Knob,
-    bias_knob,
     layout_distance,
     layouts,
     lod_distance,
     platform_knobs,
     shared_knobs,
+    sparing_bias_knob,
 )
 from cooker.pipeline.tuning.model import Model, Variant
 from cooker.pipeline.tuning.search import Judge, KnobSearch, Score, joined
@@ -38,7 +38,7 @@ class Tuner:
     trials: Trials
     cook: bool  # whether a limit is on a package's size
     _refused: list[Changes] = field(default_factory=list)
-    _surveyed: list[Changes] = field(default_factory=list)
+    _surveyed: dict[Hashable, Changes | None] = field(default_factory=dict)  # by layout
 
     @property
     def model(self) -> Model:
@@ -107,8 +107,8 @@ class Tuner:
 
         possible = (one for one in options if one not in self._refused and judge.loss(one) < math.inf)
         for layout in sorted(possible, key=rank):
-            if helps(layout) and not self._passes_advisory(layout) and self._is_known(layout):
-                return layout
+            if helps(layout) and not self._passes_advisory(layout) and (known := self._known(layout)):
+                return known
         return None
 
     def _keeping_others(self, layout: Changes) -> Changes:
@@ -132,30 +132,31 @@ class Tuner:
             if figure not in self.judge.limits[name] and figure != "package"
         )
 
-    def _is_known(self, layout: Changes) -> bool:
-        """Where the model cannot foresee a layout's paint or holes, a real survey tells it."""
-        measured = (self._variant(name, layout) for name in self.judge.limits)
-        if layout in self._surveyed or all(map(self.model.is_certain, measured)):
-            return True
-        if len(self._surveyed) == _MOST_SURVEYS:
-            return False
-        self._surveyed.append(layout)
-        trial = self._try(layout, cook=False)
+    def _known(self, layout: Changes) -> Changes | None:
+        """The layout with what it needs in order to cook, or None. A survey tells what the model cannot."""
+        if all(self.model.is_certain(self._variant(name, layout)) for name in self.judge.limits):
+            return layout
+        key = frozenset(layout.items())
+        if key not in self._surveyed and len(self._surveyed) < _MOST_SURVEYS:
+            self._surveyed[key] = self._survey(layout)
+        return None if (known := self._surveyed.get(key)) in self._refused else known
+
+    def _survey(self, layout: Changes) -> Changes | None:
+        """Other components may have too many layers. To lose a little paint is better than to lose a LOD."""
+        reducing = {**layout, ("material", "overflow"): "reduce"}
+        trial = self._try(reducing, cook=False)
         if trial.errors:
-            self._refused.append(layout)
-            return False
+            return None
         for name, sample in trial.samples.items():
             self.model.learn(name, sample)
-        return True
+        is_needed = any(finding.code == "layers-reduced" for finding in trial.findings)
+        return reducing if is_needed and self.model.plan.project.material.overflow != "reduce" else layout
 
     def _knobs(self, layout: Changes) -> Iterator[Knob]:
         variants = [self._variant(name, layout) for name in self.judge.limits]
         knobs = list(shared_knobs(variants))
         for variant in variants:
-            knobs += [
-                *platform_knobs(variant),
-                bias_knob(variant, ("platforms", variant.target.name, "lod_bias")),
-            ]
+            knobs += [*platform_knobs(variant), sparing_bias_knob(variant)]
         for knob in knobs:
             yield replace(knob, cheaper=list(takewhile(lambda one: one not in self._refused, knob.cheaper)))
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -13,12 +13,14 @@ from cooker.findings import Finding
 from cooker.package.format import format_name
 from cooker.package.kinds import Kind
 from cooker.package.reader import Package
+from cooker.reports.changes import Change
 from cooker.reports.html import tables
 from cooker.reports.html.heat import heat_maps
 from cooker.reports.html.maps import height_bands, shaded_map
 from cooker.reports.html.markup import Content, Html, block, tag
 from cooker.reports.html.pictures import data_address, layer_swatches, thumbnail
 from cooker.reports.html.relief import draw_relief
+from cooker.reports.html.savings import savings
 from cooker.reports.html.verdict import PathShortener, run_verdict
 from cooker.reports.runs import TerrainRun
 from cooker.reports.summary import Report, summarize
@@ -29,6 +31,8 @@ _SHOWN_PAGES = 4  # of each kind of atlas
 _ATLAS_SIDE = 512
 _ATLAS_KINDS = [kind for kind in Kind if kind.traits.index in ("page", "palette")]
 
+Adviser = Callable[[Package], Sequence[Change]]  # gives the settings that would save most
+
 
 @dataclass(frozen=True)
 class _Column:
@@ -36,10 +40,12 @@ class _Column:
     refused: bool = False
 
 
-def report_page(packages: Sequence[Package], verdict: Html | None = None) -> str:
+def report_page(
+    packages: Sequence[Package], verdict: Html | None = None, adviser: Adviser | None = None
+) -> str:
     """The page for any number of terrains, each with its platforms side by side. It is all ASCII."""
     terrains = [[_Column(one) for one in found] for found in _by_terrain(packages)]
-    return _page(terrains, verdict, "terrain report", of_a_run=False)
+    return _page(terrains, verdict, "terrain report", adviser, of_a_run=False)
 
 
 def run_page(
@@ -47,6 +53,7 @@ def run_page(
     packages: Mapping[str, Package],
     findings: Sequence[Finding],
     shorten: PathShortener,
+    adviser: Adviser | None = None,
 ) -> str:
     """The page of a cook, failures first. `packages` are by their reports' paths, refused ones too."""
     terrains = [
@@ -58,13 +65,22 @@ def run_page(
         for run in sorted(runs, key=lambda run: not run.failed)
     ]
     title = "cook failed" if any(one.severity == "error" for one in findings) else "cook succeeded"
-    return _page(list(filter(None, terrains)), run_verdict(runs, findings, shorten), title, of_a_run=True)
+    return _page(
+        list(filter(None, terrains)), run_verdict(runs, findings, shorten), title, adviser, of_a_run=True
+    )
 
 
-def _page(terrains: list[list[_Column]], verdict: Html | None, title: str, *, of_a_run: bool) -> str:
+def _page(
+    terrains: list[list[_Column]],
+    verdict: Html | None,
+    title: str,
+    adviser: Adviser | None,
+    *,
+    of_a_run: bool,
+) -> str:
     names = [found[0].package.manifest.name for found in terrains]
     links = (tag("a", name, href=f"#terrain-{number}") for number, name in enumerate(names))
-    parts = [_terrain(number, found, of_a_run=of_a_run) for number, found in enumerate(terrains)]
+    parts = [_terrain(number, found, adviser, of_a_run=of_a_run) for number, found in enumerate(terrains)]
     articles, rules = [article for article, _ in parts], [rule for _, rule in parts]
     head = tag(
         "head",
@@ -108,7 +124,9 @@ def _labelled(columns: list[_Column]) -> dict[str, _Column]:
     return labelled
 
 
-def _terrain(number: int, found: list[_Column], *, of_a_run: bool) -> tuple[Html, Html]:
+def _terrain(
+    number: int, found: list[_Column], adviser: Adviser | None, *, of_a_run: bool
+) -> tuple[Html, Html]:
     """Its part of the page, and the CSS rule that holds its shading once for all its heat maps."""
     columns = _labelled(found)
     packages = {label: column.package for label, column in columns.items()}
@@ -134,6 +152,7 @@ def _terrain(number: int, found: list[_Column], *, of_a_run: bool) -> tuple[Html
             ),
         ),
         tables.budgets(reports, of_a_run=of_a_run),
+        None if adviser is None else savings({label: adviser(one) for label, one in packages.items()}),
         tables.platforms(reports),
         tables.memory(reports),
         heat_maps(packages, f"relief-{number}"),
