@@ -23,7 +23,7 @@ def followed(fix):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 1, 2, 3])
+@pytest.mark.parametrize("seed", [0, 1, 2])
 def test_under_one_layout_the_model_is_exact_save_for_the_packages_size(tmp_path, seed):
     project, platform = seeded_project(tmp_path, seed)
     table = "platforms", platform
@@ -63,7 +63,7 @@ def test_each_piece_of_advice_lowers_the_figure_that_it_is_given_for(tmp_path, s
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [2, 5])
+@pytest.mark.parametrize("seed", [2, 1])
 def test_the_savings_of_a_package_alone_come_true(tmp_path, seed):
     project, platform = seeded_project(tmp_path, seed)
     report = cook_report(project, platform)

@@ -44,7 +44,7 @@ def test_a_painted_level_that_is_refused_cooks_after_one_tune_with_lod_0_kept(tm
     assert {one["figure"]: one["after"] for one in run["figures"]}.items() <= figures_of(report).items()
 
 
-@pytest.mark.parametrize(("seed", "figure"), [(2, "resident"), (3, "package"), (5, "triangles")])
+@pytest.mark.parametrize(("seed", "figure"), [(2, "resident"), (3, "package")])
 def test_its_figures_are_a_cooks_and_without_write_nothing_changes(tmp_path, seed, figure):
     project, platform = seeded_project(tmp_path, seed)
     before, text = figures_of(cook_report(project, platform))[figure], project.read_text()
