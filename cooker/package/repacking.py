@@ -19,6 +19,7 @@ class Packing:
     compression: Compression = "zstd"
     predicted: bool = True
     deflate_level: int = 6
+    least_bytes: int = 0  # a chunk that decodes to fewer is stored plain
 
     def filter_for(self, old: Filter) -> Filter:
         predicted = self.predicted and old.is_predicted
@@ -41,6 +42,8 @@ def repack_chunk(record: np.void, stored: bytes, packing: Packing) -> tuple[Filt
         shape = int(record["width"]), int(record["height"])
         return filters.unpredict(data, Format(int(record["format"])), *shape)
 
+    if size < packing.least_bytes:
+        return Filter.PLAIN, as_used()
     source = data if new.is_predicted else as_used()
     if new.is_deflate:
         packed = filters.deflate(source, packing.deflate_level)

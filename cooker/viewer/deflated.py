@@ -22,7 +22,8 @@ ONE_FILE_BYTES = 16 << 20
 PART_BYTES = 2 << 20
 _BATCH_BYTES = 1 << 20
 _EXPORTED = Packing("deflate")
-_ON_REQUEST = Packing("deflate", deflate_level=1)  # the page is on this machine, so only speed counts
+# The page is on this machine, so only speed counts, and a browser is slow to start each deflate stream.
+_ON_REQUEST = Packing("deflate", deflate_level=1, least_bytes=16 << 10)
 
 
 def stored_chunks(package: Package, places: Array) -> Chunks:

@@ -81,11 +81,12 @@ def test_it_serves_the_page_and_ranges_of_the_package_on_loopback(server, packag
         assert (status, body, headers["Content-Range"]) == expected
 
 
-def test_it_deflates_the_chunks_that_are_asked_for_and_no_others(package, monkeypatch):
+def test_it_deflates_the_chunks_that_are_asked_for_and_no_others(tmp_path, monkeypatch):
+    package = cooked(full_project(tmp_path, 7, (1, 1)), "gles2", "platforms.gles2.atlas_cell_size=128")
     calls, real = [], filters.deflate
     monkeypatch.setattr(filters, "deflate", lambda data, level: calls.append(data) or real(data, level))
     with running(PreviewServer(package)) as server, open_package(package) as original:
-        [place] = np.flatnonzero(original.records == original.find(Kind.LAYERS))
+        [place] = np.flatnonzero(original.records == original.find(Kind.COLOR_ATLAS))
         status, body, _ = deflated(server, place)
         assert status == 200 and np.frombuffer(body, RECORD, 1)["filter"] == Filter.DEFLATE
         assert [zlib.decompress(body[RECORD.itemsize :])] == calls == [original.read(original.records[place])]

@@ -1,4 +1,4 @@
-// The package as `cooker view` serves it. If it has zstd, the server deflates the chunks that are asked for.
+// The package as `cooker view` serves it. If it has zstd, the server repacks the chunks that are asked for.
 
 import { Directory } from "./runtime/directory.js";
 import { RECORD_BYTES } from "./runtime/format.js";
