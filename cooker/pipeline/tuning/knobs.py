@@ -8,10 +8,11 @@ from typing import Any
 
 from cooker.package.kinds import Kind
 from cooker.pipeline.tuning.changes import Changes, Key
+from cooker.pipeline.tuning.loss import least_texels
 from cooker.pipeline.tuning.model import Model, Variant
 from cooker.project.paint_size import paint_size_key
 from cooker.project.plan import Plan
-from cooker.terrain.layout import SECTION_COUNTS, SECTION_QUADS, Grid
+from cooker.terrain.layout import SECTION_COUNTS, Grid
 from cooker.terrain.maps import default_texels
 from cooker.terrain.sizes import fitted_layout, full_grid
 
@@ -21,7 +22,6 @@ _ACCURACY = frozenset({"error_metres", "collision_gap_metres"})
 
 # Nothing is taken below these.
 _LEAST_TEXTURE_SIDE = 64
-_MOST_CELLS_A_TEXEL = 8
 _LEAST_FAR_CELLS = 60
 _LEAST_SECTION_QUADS = 15
 _MOST_UNGROUPED = 100  # components, since each is then a draw call
@@ -54,10 +54,6 @@ def _halvings(value: int, least: int) -> list[int]:
     return [value >> step for step in range(1, value.bit_length()) if value >> step >= least]
 
 
-def _least_texels(grid: Grid) -> int:
-    return max(2, default_texels(grid.section_quads) // _MOST_CELLS_A_TEXEL)
-
-
 def lod_distance(variant: Variant) -> float:
     plan = variant.plan
     diagonal = plan.layout.grid.section_quads * math.hypot(*plan.cell_size)
@@ -88,7 +84,8 @@ def platform_knobs(variant: Variant) -> Iterator[Knob]:
     target, profile, table = variant.target, variant.target.profile, ("platforms", variant.target.name)
     present, key = lod_distance(variant), (*table, "lod_distance")
     nearer = _options(key, (one for one in _LOD_DISTANCES[::-1] if one < present))
-    yield Knob(nearer, _VIEW, _options(key, (one for one in _LOD_DISTANCES if one > present)))
+    further = _options(key, (one for one in _LOD_DISTANCES if one > present))
+    yield Knob(nearer, _VIEW, further)
     if not profile.groups:
         yield Knob([{(*table, "groups"): True}], _VIEW)
     elif len(target.rings) > 1 and variant.plan.layout.component_count <= _MOST_UNGROUPED:
@@ -105,7 +102,7 @@ def platform_knobs(variant: Variant) -> Iterator[Knob]:
 def _texture_knobs(variant: Variant, table: Key) -> Iterator[Knob]:
     target, profile = variant.target, variant.target.profile
     maps = (target.texels.of(kind) for kind in (Kind.WEIGHTS, Kind.LIGHT, Kind.FAR_COLOR))
-    most = len(_halvings(max(maps), _least_texels(variant.plan.layout.grid)))
+    most = len(_halvings(max(maps), least_texels(variant.plan.layout.grid)))
     yield Knob(_options((*table, "texture_lod_bias"), range(profile.texture_lod_bias + 1, most + 1)), _MEMORY)
     if target.layers or target.texels.color_texels:
         yield Knob(
@@ -141,7 +138,7 @@ def shared_knobs(variants: list[Variant], *, may_unpin: bool = False) -> Iterato
         }
         sizes |= {key: max(texels, sizes.get(key, 0)) for key, texels in own.items()}
     for key, texels in sizes.items():
-        yield Knob(_options(key, _halvings(texels, _least_texels(grid))), _MEMORY)
+        yield Knob(_options(key, _halvings(texels, least_texels(grid))), _MEMORY)
     if any(target.layers for target in targets):
         yield Knob(list(_far_fields(plan, max(target.far_distance for target in targets))), _VIEW)
     if project.collision.enabled:
@@ -197,11 +194,11 @@ def layout_distance(plan: Plan, layout: Changes) -> float:
 
 
 def _best_fitting(plan: Plan, texels: int, sections: int) -> Grid:
-    """Of sections with `texels` quads or one less, those that need the least padding."""
-    grids = [full_grid(quads, sections) for quads in (texels, texels - 1) if quads in SECTION_QUADS]
+    """Sections have `texels` quads, or one less if they have that now or if it needs no padding."""
+    size, fewer = plan.fitting.ground_size, full_grid(texels - 1, sections)
     if plan.layout.grid.section_quads in (texels, texels - 1):
         return full_grid(plan.layout.grid.section_quads, sections)
-    return min(grids, key=lambda grid: math.prod(fitted_layout(grid, plan.fitting.ground_size, "pad").size))
+    return fewer if fitted_layout(fewer, size, "pad").size == size else full_grid(texels, sections)
 
 
 def _layout_changes(plan: Plan, grid: Grid) -> Changes:

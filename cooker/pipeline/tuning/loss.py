@@ -10,8 +10,11 @@ from cooker.package.format import BLOCKS, Feature
 from cooker.package.kinds import Kind
 from cooker.pipeline.job import format_of
 from cooker.pipeline.tuning.model import Variant
+from cooker.terrain.layout import Grid
+from cooker.terrain.maps import default_texels
 
 _UNSEEN = 0.05  # of a halving, such as lies between 63 and 64 quads
+_MOST_CELLS_A_TEXEL = 8
 _GROWTH = 3  # each halving costs this many times the one before
 
 # How fine something is, where only ratios count; and that in words. None if there is no such thing.
@@ -125,8 +128,21 @@ def _differences(before: Variant, after: Variant) -> Iterator[_Difference]:
                 yield _Difference(aspect, device, halvings, old[1], new[1])
 
 
+def least_texels(grid: Grid) -> int:
+    """A section side, below which no map of paint, light or colour is taken."""
+    return max(2, default_texels(grid.section_quads) // _MOST_CELLS_A_TEXEL)
+
+
 def loss(before: Variant, after: Variant) -> float:
-    """The mean over its devices. What has become finer makes up for nothing."""
+    """The mean over its devices. What has become finer makes up for nothing.
+
+    It is infinite if settings that each shrink a map have together taken it below `least_texels`.
+    """
+    least = least_texels(after.plan.layout.grid)
+    for kind in (Kind.WEIGHTS, Kind.LIGHT, Kind.FAR_COLOR):
+        old, new = (one.target.texels.of(kind) >> one.target.finest.of(kind) for one in (before, after))
+        if 0 < new < least and (new < old or not old):
+            return math.inf
     worse = (one for one in _differences(before, after) if one.halvings > 0)
     total = sum(one.aspect.weight * (_GROWTH**one.halvings - 1) / (_GROWTH - 1) for one in worse)
     return float(total) / len(after.target.devices)

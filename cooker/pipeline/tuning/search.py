@@ -18,6 +18,7 @@ _LOSS_OF_ALL_PAINT = 200  # that a layout moves to other layers, under overflow 
 _SMALL = 1e-3  # keeps the ratio to a limit of 0 finite
 # A step must win this much of the excess, or this share of what is left.
 _LEAST_GAIN, _LEAST_SHARE = 0.004, 0.05
+_NEAR_EXCESS = 0.2  # what is further than this from fitting is not worth the time of exchanges
 
 
 @dataclass(frozen=True, order=True)
@@ -155,7 +156,8 @@ class KnobSearch:
         for knob in sorted(range(len(self.knobs)), key=lambda knob: -step_back(knob)[0]):
             if (moved := step_back(knob)[1]) != state:
                 present = judge.score(self._changes(state))
-                moved = self._descend(moved, present.loss, held=knob)
+                if present.excess < _NEAR_EXCESS:
+                    moved = self._descend(moved, present.loss, held=knob)
                 if judge.score(self._changes(moved)) < present:
                     state = moved
         return state

@@ -24,6 +24,7 @@ from cooker.terrain.maps import default_texels
 _MOST_CHECKS = 6
 _MOST_SURVEYS = 4  # of layouts whose paint the model cannot foresee
 _ROOM = 1.5  # a layout may lose this many times the best one's loss, before it gives any back
+_HOPELESS_EXCESS = 0.7  # if the likeliest layout stays twice too costly, only the present one is tried too
 _PACKAGE_MARGIN = 0.005  # after a miss, so that the next check is the last
 # The keys that may be to blame for an error that only a survey finds, the likeliest first.
 _SUSPECTS = {"hole-closed-collision": ("lod", "sections"), "hole-closed-device": ("lod_bias", "sections")}
@@ -85,7 +86,9 @@ class Tuner:
         """Under the present layout, and under the likeliest other one of each size of section."""
         judge, best, best_score = self.judge, list[Changes](), self.judge.score({})
         others = (self._likeliest(list(map(self._keeping_others, own))) for own in layouts(self.model))
-        for layout in sorted([{}, *filter(None, others)], key=judge.score):
+        for place, layout in enumerate(sorted([{}, *filter(None, others)], key=judge.score)):
+            if place and layout and best_score.excess > _HOPELESS_EXCESS:
+                continue
             if self.trials.options.progress is not None:
                 self.trials.options.progress("Searching", 0, 1)
             most_loss = math.inf if best_score.excess else _ROOM * best_score.loss
