@@ -89,12 +89,8 @@ def test_sizes_and_platforms():
     assert "1009×1009" in cli("sizes", 1000).out
     assert cli("sizes", "1025x513", "--json").json["sizes"][0]["size"] == [1025, 513]
     assert "4033×4033" in cli("sizes").out
-    assert [one["name"] for one in cli("platforms", "--json").json["platforms"]] == [
-        "pc",
-        "android",
-        "ios",
-        "gles2",
-    ]
+    names = [one["name"] for one in cli("platforms", "--json").json["platforms"]]
+    assert names == ["pc", "android", "ios", "gles2", "godot", "godot-mobile", "web"]
     assert "astc_6x6" in cli("platforms").out
 
 
