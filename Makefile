@@ -1,5 +1,6 @@
 # Each target sets up what it needs in .venv. Windows users: see the README's pip route.
 PYTHON ?= python3
+unexport PYTHONDONTWRITEBYTECODE  # or each command that a test starts compiles the whole cooker again
 BIN := .venv/bin
 READY := .venv/.installed
 TOOLS := chromium glslangValidator glslc spirv-val spirv-cross cc c++ node npm ninja cmake

@@ -89,9 +89,7 @@ def main() -> None:
     # Jobs bring their own threads; a pool inside each matrix product would only fight them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
-    gc.set_threshold(
-        50_000
-    )  # imports make many objects and no garbage; memory here is arrays, freed by count
+    gc.set_threshold(200_000)  # imports make many objects and no garbage; arrays are freed by count
     atexit.register(gc.freeze)  # spares the interpreter a last search for garbage
     sys.setswitchinterval(0.0005)  # a thread that feeds a worker, or wakes from a long call, waits less
     for stream in (sys.stdout, sys.stderr):

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from cooker.pipeline.running.runner import Progress
 
 _COLORS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_REDRAW_SECONDS = 0.1
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
@@ -85,8 +87,14 @@ def progress_bar() -> "Iterator[Progress | None]":
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
     )
-    with progress.Progress(*parts, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Planning")
-        yield lambda doing, done, total: bar.update(
-            task, description=printable(doing), completed=done, total=total
-        )
+    # It is drawn by the cook's own thread: with a second one running, workers could not be forked.
+    with progress.Progress(*parts, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task, drawn_at = bar.add_task("Planning"), 0.0
+
+        def show(doing: str, done: int, total: int) -> None:
+            nonlocal drawn_at
+            is_due = not done or time.monotonic() > drawn_at + _REDRAW_SECONDS
+            bar.update(task, description=printable(doing), completed=done, total=total, refresh=is_due)
+            drawn_at = time.monotonic() if is_due else drawn_at
+
+        yield show

@@ -156,7 +156,8 @@ def _calls_by_block(calls: Array, block: int) -> Array:
     """Calls [z, x, any] as the distinct ones in each square of `block`."""
     down, across = (-(-side // block) for side in calls.shape[:2])
     z, x, _ = np.nonzero(calls != NO_PASS)
-    pairs = np.unique((z // block * across + x // block) << 32 | calls[calls != NO_PASS])
+    pairs = np.sort((z // block * across + x // block) << 32 | calls[calls != NO_PASS])
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]  # as np.unique, whose hashing is slower
     owners = pairs >> 32
     places = np.arange(len(pairs)) - np.searchsorted(owners, owners)
     joined = np.full((down * across, places.max(initial=0) + 1), NO_PASS, np.int64)

@@ -11,7 +11,7 @@ from cooker.terrain.arrays import Array
 _MOST_CELLS = 1024  # a side of the grid of places
 _WORK = 150_000  # rows of that grid that are added to, and so many more for each thing that is held:
 _WORK_EACH = 64
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -48,38 +48,38 @@ class Holdings:
         sides = self.terrain[2:] - self.terrain[:2]
         always = self.radii * self.radii > (sides * sides).sum()
         rectangles = self.rectangles[~always] - np.tile(self.terrain[:2], 2)
-        radii, amounts = self.radii[~always], self.amounts[~always]
+        # The cast is for `np.add.at`, which is ten times as slow on a dtype that came out of a pickle.
+        radii, amounts = self.radii[~always], self.amounts[~always].astype(np.int64)
         depths = np.minimum(sides[1], rectangles[:, 3] - rectangles[:, 1] + 2 * radii)
         cell = max(sides.max() / _MOST_CELLS, radii.min(initial=sides.max()) / 8)
         while np.ceil(depths / cell).sum() > _WORK + _WORK_EACH * len(radii):
             cell *= 2
         across, down = np.ceil(sides / cell).astype(np.int64).tolist()
-        steps = np.zeros((2, down * (across + 1)), np.int64)
+        steps = np.zeros((down * (across + 1), 2), np.int64)
         batches = np.cumsum(depths / cell + 2) // _ROWS_AT_ONCE
         for some in np.split(np.arange(len(radii)), np.flatnonzero(np.diff(batches)) + 1):
-            things, starts, ends = _runs(rectangles[some] / cell, radii[some] / cell, across, down)
-            for step, amount in zip(steps, amounts[some][things].T, strict=True):
+            counts, starts, ends = _runs(rectangles[some] / cell, radii[some] / cell, across, down)
+            for step, amount in zip(steps.T, amounts[some].T.repeat(counts, 1), strict=True):
                 np.add.at(step, starts, amount)
                 np.subtract.at(step, ends, amount)
-        held_bytes, objects = self.amounts[always].sum(axis=0) + steps.cumsum(axis=1, out=steps).max(axis=1)
+        held_bytes, objects = self.amounts[always].sum(axis=0) + [one.cumsum().max() for one in steps.T]
         return int(held_bytes), int(objects)
 
 
 def _runs(rectangles: Array, radii: Array, across: int, down: int) -> tuple[Array, Array, Array]:
-    """For each row of cells in reach of each thing: the thing, and where its run of cells starts and ends.
+    """How many rows of cells are in reach of each thing, and where its run starts and ends in each of them.
 
     Lengths are in cells. Cells are counted row by row, with one spare at the end of each row.
     """
 
     def cell_of(places: Array, count: int) -> Array:
-        return np.asarray(np.clip(np.floor(places), 0, count - 1).astype(np.int64))
+        return np.asarray(np.clip(places, 0, count - 1).astype(np.int64))
 
     tops, bottoms = cell_of(rectangles[:, 1] - radii, down), cell_of(rectangles[:, 3] + radii, down)
     counts = bottoms - tops + 1
-    things = np.repeat(np.arange(len(radii)), counts)
-    rows = np.arange(len(things)) + np.repeat(tops - (np.cumsum(counts) - counts), counts)
-    x0, z0, x1, z1 = rectangles[things].T
+    rows = np.arange(counts.sum()) + np.repeat(tops - (np.cumsum(counts) - counts), counts)
+    x0, z0, x1, z1, squares = (one.repeat(counts) for one in (*rectangles.T, radii * radii))
     dz = np.maximum(0, np.maximum(z0 - (rows + 1), rows - z1))
-    dx = np.sqrt(np.maximum(0, radii[things] * radii[things] - dz * dz))
+    dx = np.sqrt(np.maximum(0, squares - dz * dz))
     row_starts = rows * (across + 1)
-    return things, row_starts + cell_of(x0 - dx, across), row_starts + cell_of(x1 + dx, across) + 1
+    return counts, row_starts + cell_of(x0 - dx, across), row_starts + cell_of(x1 + dx, across) + 1

@@ -20,7 +20,8 @@ from cooker.pipeline.running.receipts import LastCook
 from cooker.pipeline.running.runner import Progress, Runner, RunStats
 from cooker.pipeline.running.session import FinishedCook, KeptWork, Session
 from cooker.pipeline.running.stamps import stamp
-from cooker.pipeline.running.workers import Workers, is_worth_workers, keep_freed_memory
+from cooker.pipeline.running.worker_process import keep_freed_memory
+from cooker.pipeline.running.workers import workers_for
 from cooker.project.discovery import find_sources
 from cooker.project.plan import Plan
 from cooker.reports.summary import Report
@@ -292,8 +293,10 @@ def open_runner(
     keep_freed_memory()
     with ExitStack() as stack:
         executor = options.executor
-        if executor is None and options.threads > 1 and not options.validate_only and is_worth_workers(plan):
-            executor = stack.enter_context(closing(Workers(options.threads, watched=kept is not None)))
+        if executor is None and not options.validate_only:
+            executor = workers_for(plan, options.threads, watched=kept is not None)
+            if executor is not None:
+                stack.callback(executor.close)
         runner = Runner(
             spool,
             options.threads,

@@ -49,7 +49,7 @@ def group_chunks(
             plan.ground_sections,
             target.profile.index_bits if kind == Kind.INDICES else None,
             color_format,
-            tuple((region, result.key) for region, result in under),
+            tuple((repr(region), result.key) for region, result in under),
         )
         make = partial(batch.job, under, terrain.runner.spool)
         return Task(f"group {kind.traits.label}", make, groups, question=batch, stand_in=batch)
@@ -97,7 +97,7 @@ class _Batch:
     ground_sections: Pair
     index_bits: int | None
     color_format: str
-    regions: tuple[tuple[Region, bytes], ...]  # under the groups, each with the key of its job
+    regions: tuple[tuple[str, bytes], ...]  # under the groups, each with the key of its job
 
     def job(self, under: _Pieces, spool: Spool) -> "GroupMeshJob | GroupHolesJob | GroupMapJob":
         kind, ring = self.kind, self.ring
@@ -145,7 +145,7 @@ def _images(batch: _Batch, level: int, pieces: _Pieces, spool: Spool) -> Array |
         return None
     joined, n = whole.reshape(len(whole), (bottom - top) * side, -1), ring.span * side
     missing = groups.depth * n - joined.shape[1], groups.width * n - joined.shape[2]
-    padded = np.pad(joined, [(0, 0), (0, missing[0]), (0, missing[1])], mode="edge")
+    padded = np.pad(joined, [(0, 0), (0, missing[0]), (0, missing[1])], "edge") if any(missing) else joined
     return padded.reshape(-1, groups.depth, n, groups.width, n).swapaxes(2, 3).reshape(len(whole), -1, n, n)
 
 

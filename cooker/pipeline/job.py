@@ -1,5 +1,6 @@
 """What all jobs have in common."""
 
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -32,6 +33,14 @@ class Job(Protocol):
 
     def run(self, sizes_only: bool) -> JobResult:
         """With `sizes_only`, chunks are sized and not made; facts that budgets need stay exact."""
+
+
+TimedResult = tuple[JobResult, float]  # with the seconds that its job ran
+
+
+def run_timed(job: Job, sizes_only: bool = False) -> TimedResult:
+    start = time.perf_counter()
+    return job.run(sizes_only), time.perf_counter() - start
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ class SurveyedTarget:
 def survey(planned: PlannedTerrain, terrain: LoadedTerrain) -> list[SurveyedTarget]:
     """Survey every product for every platform; return the targets that still need jobs."""
     complete: list[tuple[Target, list[Product]]] = []
+    types = product_types(has_color=bool(terrain.sources.layers) or terrain.sources.color_map is not None)
     for target in terrain.plan.targets:
-        products = [make(terrain, target) for make in product_types() if target.stores(make.kinds[0])]
+        products = [make(terrain, target) for make in types if target.stores(make.kinds[0])]
         finished = []
         for product in products:
             with planned.result.keeping_errors(target.name):

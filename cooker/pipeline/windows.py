@@ -32,12 +32,26 @@ class HeightWindow:
     before: tuple[int, int]  # sections of margin, (z, x)
     section_shape: tuple[int, int]  # of the region itself, (z, x)
 
-    def mip(self, section_quads: int, quads: int, border: int = 0) -> tuple[Heights, tuple[slice, slice]]:
-        """The heights at a LOD, with up to `border` more vertices all round; and the region's slices."""
+    def mip(self, section_quads: int, quads: int) -> Heights:
+        """The region's heights at the LOD that has `quads` a section side."""
+        wide, inner = self.wide_mip(section_quads, quads)
+        return wide[inner]
+
+    def wide_mip(self, section_quads: int, quads: int) -> tuple[Heights, tuple[slice, slice]]:
+        """With one more vertex all round where the terrain goes on; and the region's slices in that.
+
+        They are kept, since several of a region's jobs ask for them.
+        """
+        kept: dict[int, tuple[Heights, tuple[slice, slice]]] = vars(self).setdefault("_mips", {})
+        if quads not in kept:
+            kept[quads] = self._mip(section_quads, quads)
+        return kept[quads]
+
+    def _mip(self, section_quads: int, quads: int) -> tuple[Heights, tuple[slice, slice]]:
         spans, inner = [], []
         for before, count, side in zip(self.before, self.section_shape, self.heights.shape, strict=True):
-            start, last = max(0, before * quads - border), (side - 1) // section_quads * quads
-            spans.append(range(start, min(last, (before + count) * quads + border) + 1))
+            start, last = max(0, before * quads - 1), (side - 1) // section_quads * quads
+            spans.append(range(start, min(last, (before + count) * quads + 1) + 1))
             inner.append(slice(before * quads - start, (before + count) * quads + 1 - start))
         return mip_heights(self.heights, section_quads, quads, spans[0], spans[1]), (inner[0], inner[1])
 

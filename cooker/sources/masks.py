@@ -23,7 +23,7 @@ class MaskImage:
     """An image that holds one mask or several. `pixels` is uint8 or uint16 [z, x, c]."""
 
     def __init__(self, raster: Raster) -> None:
-        self.raster, self.pixels = raster, image_pixels(raster, raster.decode())
+        self.raster, self.pixels = raster, _with_channels_apart(image_pixels(raster, raster.decode()))
         self.names = CHANNEL_NAMES[self.pixels.shape[2]]
 
     @cached_property
@@ -85,6 +85,15 @@ class MaskImage:
             return Mask(quantize(plane, 65535 / full, 0.0, None))
         table = np.minimum((np.arange(65536) * 255 + full // 2) // full, 255).astype(np.uint8)
         return Mask(table[plane], None if stated_max else full)
+
+
+def _with_channels_apart(pixels: Samples) -> Samples:
+    """The same image in the same memory, with each row's channels one after another: far quicker to read."""
+    height, width, channels = pixels.shape
+    apart = pixels.reshape(height, channels, width).swapaxes(1, 2)
+    for rows in bands(pixels, 1 << 16) if channels > 1 else ():
+        apart[rows] = pixels[rows].copy()
+    return apart
 
 
 def faded(weights: Samples, alpha: Samples) -> Samples:

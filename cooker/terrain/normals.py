@@ -5,6 +5,7 @@ import numpy as np
 from cooker.terrain.arrays import Array, Bytes, Heights
 
 _BAND_VALUES = 1 << 17
+_DOUBT = np.float32(1 / 4096)  # of a stored step: several times what float32 can be off by
 
 
 def compute_normals(heights: Heights, spacing: tuple[float, float], height_scale: float) -> Bytes:
@@ -17,14 +18,13 @@ def compute_normals(heights: Heights, spacing: tuple[float, float], height_scale
     for top in range(0, len(heights), step):
         above = min(top, 1)
         falls = _falls_over_two_cells(heights[top - above : top + step + 1])[:, above : above + step]
-        falls *= to_slope
-        normals[:, top : top + step] = _quantize(falls)
+        normals[:, top : top + step] = _quantize_quickly(falls, to_slope)
     return normals
 
 
 def _falls_over_two_cells(heights: Heights) -> Array:
-    """Along x and z: float64 [2, z, x]."""
-    values, falls = heights.astype(np.float64, order="C"), np.empty((2, *heights.shape))
+    """Along x and z: float32 [2, z, x], which holds them exactly."""
+    values, falls = heights.astype(np.float32, order="C"), np.empty((2, *heights.shape), np.float32)
     # Differences over the flat array keep NumPy's loops long; the rim is then mended.
     for fall, apart in zip(falls, (2, 2 * heights.shape[1]), strict=True):
         np.subtract(
@@ -33,6 +33,17 @@ def _falls_over_two_cells(heights: Heights) -> Array:
     for fall, along in ((falls[0].T, values.T), (falls[1], values)):
         fall[0], fall[-1] = 2 * (along[0] - along[1]), 2 * (along[-2] - along[-1])
     return falls
+
+
+def _quantize_quickly(falls: Array, to_slope: Array) -> Bytes:
+    """In float32, and again in float64 for the few normals whose rounding is in doubt."""
+    rough = _quantize(falls * to_slope.astype(np.float32))
+    rough -= _DOUBT
+    stored: Bytes = rough.astype(np.uint8)
+    rough += 2 * _DOUBT
+    places = np.flatnonzero(rough.astype(np.uint8) != stored) % stored[0].size
+    stored.reshape(2, -1)[:, places] = _quantize(falls.reshape(2, -1)[:, places] * to_slope[:, 0])
+    return stored
 
 
 def _quantize(slopes: Array) -> Array:

@@ -1,12 +1,15 @@
 """Worker processes give the bytes that threads give, and a cook survives their loss."""
 
+import json
 import os
+import subprocess
 import sys
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import cooker
@@ -29,14 +32,15 @@ class ProcessNumberJob:
 @pytest.fixture
 def started(monkeypatch):
     """The workers whose processes have started. Each is ready before the next job."""
-    found, start = [], workers._Worker.start
+    found, start = [], workers.Workers._start
 
-    def start_and_wait(worker):
-        start(worker)
-        worker.greeting.join()
-        found.append(worker)
+    def start_and_wait(pool, kind):
+        start(pool, kind)
+        for worker in pool._away:
+            worker.greeting.join()
+            found.append(worker)
 
-    monkeypatch.setattr(workers._Worker, "start", start_and_wait)
+    monkeypatch.setattr(workers.Workers, "_start", start_and_wait)
     monkeypatch.setattr(workers, "START_AFTER_SECONDS", 0)
     return found
 
@@ -53,7 +57,38 @@ def test_a_large_cook_on_processes_equals_one_on_a_thread(tmp_path, monkeypatch,
     monkeypatch.setattr(workers, "LEAST_WORK", 0)
     assert packages(1) == packages(3) == on_threads
     assert [worker.is_ready for worker in started] == [True, True]
-    assert all(worker.process.returncode is not None for worker in started)
+    assert all(not psutil.pid_exists(worker.process.pid) for worker in started)
+
+
+_FORKED_COOK = """
+import os, sys
+from cooker.cli.main import main
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+from cooker.pipeline.running import workers
+from cooker.terrain import layout
+workers.LEAST_WORK_TO_FORK, layout.REGION_VERTICES, run_in = 0, 1, workers._Worker._run_in
+
+def tell(worker, process, jobs):
+    results = run_in(worker, process, jobs)
+    os.write(2, f"ran in a {type(process).__name__}\\n".encode())
+    return results
+
+workers._Worker._run_in = tell
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
+@pytest.mark.parametrize("count", [2, 5])
+def test_a_cook_on_forked_processes_equals_one_on_a_thread(tmp_path, small_regions, count):
+    """In a new process, since the tests' own has threads."""
+    project, forked = full_project(tmp_path), tmp_path / "forked"
+    arguments = "cook", project, "-o", forked, "-j", count, "--no-cache", "--json"
+    run = subprocess.run([sys.executable, "-c", _FORKED_COOK, *map(str, arguments)], capture_output=True)
+    assert run.returncode == 0 and b"ran in a ForkedProcess" in run.stderr, run.stderr
+    assert len(json.loads(run.stdout)["packages"]) == 4
+    for one in cooker.cook(project, output=tmp_path / "alone", threads=1, cache=False).packages:
+        assert Path(one.path).read_bytes() == (forked / Path(one.path).name).read_bytes()
 
 
 def test_a_job_whose_process_dies_runs_in_the_cook(tmp_path, monkeypatch, started):
@@ -62,7 +97,7 @@ def test_a_job_whose_process_dies_runs_in_the_cook(tmp_path, monkeypatch, starte
     with closing(workers.Workers(2)) as pool:
 
         def processes(job):
-            return {int(result.facts["process"]) for _ in range(4) for result in pool.run([job, job])}
+            return {int(result.facts["process"]) for _ in range(4) for result, _ in pool.run([job, job])}
 
         assert processes(ProcessNumberJob()) == {os.getpid(), started[0].process.pid}
         assert processes(ProcessNumberJob(os.getpid())) == processes(ProcessNumberJob()) == {os.getpid()}
@@ -71,5 +106,5 @@ def test_a_job_whose_process_dies_runs_in_the_cook(tmp_path, monkeypatch, starte
 def test_a_program_that_embeds_python_is_not_started_again(monkeypatch, started):
     monkeypatch.setattr(sys, "executable", "/opt/editor/editor")
     with closing(workers.Workers(2)) as pool:
-        assert [result.facts["process"] for result in pool.run([ProcessNumberJob()])] == [os.getpid()]
+        assert [result.facts["process"] for result, _ in pool.run([ProcessNumberJob()])] == [os.getpid()]
     assert not started

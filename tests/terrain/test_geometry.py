@@ -6,6 +6,7 @@ import pytest
 from cooker import open_package
 from cooker.package.kinds import Kind
 from cooker.terrain.distances import choose_lods, section_edges, squared_distances
+from cooker.terrain.normals import compute_normals
 from tests import reference
 from tests.support import cli, cooked, hills, joined, layout_text, tiled, write_project
 
@@ -54,6 +55,14 @@ def test_mips_normals_bounds_and_errors_equal_the_plain_reference(tmp_path, smal
                 for field, pick in (("low", np.min), ("high", np.max)):
                     both = [reference.per_section(mips[one], chain[one], pick) for one in (lod, coarser)]
                     assert np.array_equal(sections[field], pick(both, axis=0))
+
+
+def test_normals_near_a_half_step_round_as_in_float64():
+    """A million normals hold dozens that float32 alone rounds the other way."""
+    heights = np.random.default_rng(0).integers(0, 900, (1000, 1000)).astype(np.uint16)
+    slopes = -np.array(np.gradient(heights.astype(np.float64))[::-1]) * 0.0123
+    exact = 128 + np.rint(127 * slopes / np.sqrt(1 + (slopes * slopes).sum(axis=0)))
+    assert np.array_equal(compute_normals(heights, (1, 1), 0.0123), exact)
 
 
 def test_mobile_normals_of_the_other_family_follow_the_vertices(tmp_path):

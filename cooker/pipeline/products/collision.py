@@ -123,13 +123,13 @@ class CollisionJob:
         if self.ground_cells != tuple(count * grid.section_quads for count in self.heights.section_shape):
             padding = in_padding(shape, grid.section_quads, quads, self.ground_cells)
             holes = padding if holes is None else holes | padding
-        heights = self.heights.mip(grid.section_quads, quads)[0]
+        heights = self.heights.mip(grid.section_quads, quads)
         return Level.of(*collision_samples(heights, grid.sections * quads, materials, holes))
 
     def _gaps(self) -> Array:
         grid = self.grid
         stacks = [
-            deviation.sections_last(self.heights.mip(grid.section_quads, grid.quads(lod))[0], grid.quads(lod))
+            deviation.sections_last(self.heights.mip(grid.section_quads, grid.quads(lod)), grid.quads(lod))
             for lod in range(grid.lod_count)
         ]
         ground = deviation.surface(stacks[self.lod], grid.section_quads)

@@ -145,7 +145,7 @@ class GeometryJob:
         )
         mips, normals = [], {}
         for lod in range(max(grid.lod_count, mapped.stop)):
-            wide, inner = self.heights.mip(grid.section_quads, grid.quads(lod), border=1)
+            wide, inner = self.heights.wide_mip(grid.section_quads, grid.quads(lod))
             mips.append(wide[inner])
             if not sizes_only and (lod in mapped or (settings.as_textures and lod in stored)):
                 cells = grid.section_quads / grid.quads(lod)

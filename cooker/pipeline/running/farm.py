@@ -4,7 +4,7 @@ import logging
 import pickle
 import threading
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 
 import cooker
 from cooker.findings import CookError, failure
-from cooker.pipeline.job import Job, JobResult
+from cooker.pipeline.job import Job, TimedResult, run_timed
 from cooker.pipeline.running.fingerprint import JOB_CODE, code_digest, job_encoder
 
 _CONNECT_SECONDS = 4
@@ -25,12 +25,12 @@ def build_name() -> str:
     return f"cooker {cooker.__version__} (code {code_digest(JOB_CODE)[:6].hex()}, NumPy {np.__version__})"
 
 
-def run_on_worker(build: str, encoder: str, packed_job: bytes) -> JobResult | str | None:
+def run_on_worker(build: str, encoder: str, packed_job: bytes) -> TimedResult | str | None:
     """The result; this worker's build, if it is another; or None, if its encoder would give other bytes."""
     if build_name() != build:
         return build_name()
     job: Job = pickle.loads(packed_job)  # only now: another build could misread it
-    return job.run(False) if job_encoder(job) == encoder else None
+    return run_timed(job) if job_encoder(job) == encoder else None
 
 
 class Farm:
@@ -66,10 +66,10 @@ class Farm:
     def stop(self) -> None:
         self._stopping.set()
 
-    def run(self, jobs: Sequence[Job]) -> Generator[JobResult, None, None]:
-        yield from map(self._run, jobs)
+    def run(self, jobs: Sequence[Job]) -> Iterator[TimedResult]:
+        return map(self._run, jobs)
 
-    def _run(self, job: Job) -> JobResult:
+    def _run(self, job: Job) -> TimedResult:
         try:
             future = self.client.submit(
                 run_on_worker, build_name(), job_encoder(job), pickle.dumps(job, 5), pure=False
@@ -85,12 +85,12 @@ class Farm:
             raise _unavailable(self.address, problem) from None
         if isinstance(result, str):
             raise self._other_build("A worker that joined late", result)
-        return job.run(False) if result is None else result
+        return run_timed(job) if result is None else result
 
-    def _wait(self, future: Any) -> JobResult | str | None:
+    def _wait(self, future: Any) -> TimedResult | str | None:
         while not self._stopping.is_set():
             try:
-                result: JobResult | str | None = future.result(timeout=_POLL_SECONDS)
+                result: TimedResult | str | None = future.result(timeout=_POLL_SECONDS)
             except TimeoutError:
                 self._worker_threads()
             else:

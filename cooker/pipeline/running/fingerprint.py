@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import platform
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import cache
 from operator import attrgetter
@@ -63,30 +63,41 @@ def digest(value: object, pool: Executor | None = None) -> bytes:
 
     A `pool` shares the work of large arrays, and changes no digest.
     """
-    return hashlib.sha256(b"".join(_pieces(value, pool, Tracked.whole))).digest()
+    return hashlib.sha256(b"\n".join(_pieces(value, pool, Tracked.whole))).digest()
 
 
 def outline_digest(value: object) -> bytes:
     """The same, but without what tracked arrays hold."""
-    return hashlib.sha256(b"".join(_pieces(value, None, attrgetter("name", "shape", "dtype")))).digest()
+    return hashlib.sha256(b"\n".join(_pieces(value, None, attrgetter("name", "shape", "dtype")))).digest()
 
 
-def _pieces(value: object, pool: Executor | None, stand_in: Callable[[Tracked], object]) -> Iterator[bytes]:
-    if isinstance(value, np.ndarray):
-        yield b"array" + _array_digest(value, pool)
-    elif isinstance(value, Tracked):
-        yield from _pieces(stand_in(value), pool, stand_in)
-    elif dataclasses.is_dataclass(value):
-        yield ascii(type(value)).encode()
-        yield from _pieces([getattr(value, one.name) for one in dataclasses.fields(value)], pool, stand_in)
-    elif isinstance(value, tuple | list | dict):
-        yield b"("
-        for item in value.items() if isinstance(value, dict) else value:
-            yield from _pieces(item, pool, stand_in)
-        yield b")"
-    else:
-        assert type(value).__repr__ is not object.__repr__, f"{type(value)} must be a dataclass"
-        yield ascii(value).encode() + b","
+def _pieces(value: object, pool: Executor | None, stand_in: Callable[[Tracked], object]) -> list[bytes]:
+    pieces: list[bytes] = []
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, np.ndarray):
+            pieces.append(b"array" + _array_digest(value, pool))
+        elif isinstance(value, Tracked):
+            waiting.append(stand_in(value))
+        elif isinstance(value, tuple | list | dict):
+            pieces.append(b"(%d" % len(value))
+            waiting += value.items() if isinstance(value, dict) else value
+        elif (names := _field_names(type(value))) is not None:
+            pieces.append(ascii(type(value)).encode())
+            waiting += [getattr(value, name) for name in names]
+        else:
+            pieces.append(ascii(value).encode())
+    return pieces
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...] | None:
+    """None for what is known by its `repr`."""
+    if dataclasses.is_dataclass(kind):
+        return tuple(one.name for one in dataclasses.fields(kind))
+    assert kind.__repr__ is not object.__repr__, f"{kind} must be a dataclass"
+    return None
 
 
 def _array_digest(array: Array, pool: Executor | None) -> bytes:

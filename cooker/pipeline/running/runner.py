@@ -3,16 +3,16 @@
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import groupby
 from typing import Protocol, Self
 
 from cooker.package.writer import Spool
-from cooker.pipeline.job import Job, JobResult
+from cooker.pipeline.job import Job, JobResult, TimedResult, run_timed
 from cooker.pipeline.running.cache import Cache
 from cooker.pipeline.running.fingerprint import digest, job_inputs
 from cooker.pipeline.running.results import SpooledResult
@@ -30,7 +30,7 @@ class Executor(Protocol):
 
     slots: int  # how many jobs to keep on their way
 
-    def run(self, jobs: Sequence[Job]) -> Generator[JobResult, None, None]:
+    def run(self, jobs: Sequence[Job]) -> Iterable[TimedResult]:
         """The results, in the jobs' order."""
 
     def stop(self) -> None:
@@ -174,30 +174,28 @@ class Runner:
         missed: list[_Turn] = []
         jobs: list[Job] = []
         for turn in turns:
-            with self._timing(turn):
-                if (job := self._job_unless_found(turn)) is not None:
-                    missed.append(turn)
-                    jobs.append(job)
+            start = time.perf_counter()
+            if (job := self._job_unless_found(turn)) is not None:
+                missed.append(turn)
+                jobs.append(job)
+            self._add_time(turn, time.perf_counter() - start)
         if not jobs:
             return
-        results = self.executor.run(jobs) if self.executor else (job.run(self.sizes_only) for job in jobs)
-        with closing(results):
-            for turn in missed:
-                with self._timing(turn):
-                    result = next(results)
-                    if self.cache is not None:
-                        self.cache.put(turn.key, result)
-                    self._keep(turn, result)
-                with self._lock:
-                    self.stats.misses += 1
-                    self.missed.append((turn.task.label, turn.name))
+        here = (run_timed(job, self.sizes_only) for job in jobs)
+        results = here if self.executor is None else self.executor.run(jobs)
+        for turn, (result, seconds) in zip(missed, results, strict=True):
+            start = time.perf_counter()
+            if self.cache is not None:
+                self.cache.put(turn.key, result)
+            self._keep(turn, result)
+            self._add_time(turn, seconds + time.perf_counter() - start)
+            with self._lock:
+                self.stats.misses += 1
+                self.missed.append((turn.task.label, turn.name))
 
-    @contextmanager
-    def _timing(self, turn: _Turn) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
+    def _add_time(self, turn: _Turn, seconds: float) -> None:
         with self._lock:
-            self.stats.job_seconds[turn.task.label] += time.perf_counter() - start
+            self.stats.job_seconds[turn.task.label] += seconds
 
     def _job_unless_found(self, turn: _Turn) -> Job | None:
         """It gives the turn its key, and its result if the session or the cache has that."""
