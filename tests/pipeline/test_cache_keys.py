@@ -38,10 +38,9 @@ def test_jobs_run_no_code_that_their_keys_leave_out(tmp_path, monkeypatch):
         def run(self, jobs):
             sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_filename))
             try:
-                results = [job.run(False) for job in jobs]
+                return [(job.run(False), 0) for job in jobs]
             finally:
                 sys.setprofile(None)
-            yield from results
 
     monkeypatch.setattr("cooker.pipeline.cook.Runner", lambda *given: Runner(*given[:4], Traced()))
     settings = {

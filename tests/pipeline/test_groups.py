@@ -181,7 +181,7 @@ def test_it_is_sound_and_validate_knows_its_sizes(level_and_package, monkeypatch
     level, package = level_and_package
     assert {"group-maps", "costs"} <= set(cli("verify", package.path, "--json").json["packages"][0]["proved"])
     seen = []
-    monkeypatch.setattr(write, "check_budgets", lambda contents, *_: seen.append(contents) or [])
+    monkeypatch.setattr(write, "budget_rows", lambda contents, _: seen.append(contents) or [])
     budget = f"platforms.{level.platform}.budget.resident=1GiB"
     assert cli("validate", level.project, "-p", level.platform, *sets([*level.settings, budget])).code == 0
     fields = ["kind", "component", "index", "first_lod", "lod_count", "width", "height", "decoded_bytes"]

@@ -93,15 +93,15 @@ def test_a_job_takes_memory_for_its_result_and_one_patch(tmp_path, monkeypatch, 
     import_module("numpy.ma")  # or the first job to call `np.unique` pays a megabyte for it
     peaks, run = {}, Runner._run
 
-    def measured(runner, task, *rest):
-        if task.label not in labels:
-            return run(runner, task, *rest)
-        tracemalloc.start()
-        try:
-            return run(runner, task, *rest)
-        finally:
-            peaks[task.label] = max(peaks.get(task.label, 0), tracemalloc.get_traced_memory()[1] / MIB)
-            tracemalloc.stop()
+    def measured(runner, turns):
+        for turn in turns:
+            if (label := turn.task.label) in labels:
+                tracemalloc.start()
+            try:
+                run(runner, [turn])
+                peaks[label] = max(peaks.get(label, 0), tracemalloc.get_traced_memory()[1] / MIB)
+            finally:
+                tracemalloc.stop()
 
     project = write_project(tmp_path, case)
     shrink_allowances(monkeypatch, 32)
@@ -110,7 +110,7 @@ def test_a_job_takes_memory_for_its_result_and_one_patch(tmp_path, monkeypatch, 
         cli("cook", project, "-p", "pc", "-o", tmp_path, "--no-cache", "-j", 1, *options(case.settings)).code
         == 0
     )
-    assert peaks.keys() == set(labels)
+    assert {label for label, peak in peaks.items() if peak} == set(labels)
     assert max(peaks.values()) < most_mib
 
 

@@ -76,6 +76,7 @@ def _pieces(value: object, pool: Executor | None, stand_in: Callable[[Tracked], 
     waiting = [value]
     while waiting:
         value = waiting.pop()
+        kind: type = type(value)
         if isinstance(value, np.ndarray):
             pieces.append(b"array" + _array_digest(value, pool))
         elif isinstance(value, Tracked):
@@ -83,8 +84,8 @@ def _pieces(value: object, pool: Executor | None, stand_in: Callable[[Tracked], 
         elif isinstance(value, tuple | list | dict):
             pieces.append(b"(%d" % len(value))
             waiting += value.items() if isinstance(value, dict) else value
-        elif (names := _field_names(type(value))) is not None:
-            pieces.append(ascii(type(value)).encode())
+        elif (names := _field_names(kind)) is not None:
+            pieces.append(ascii(kind).encode())
             waiting += [getattr(value, name) for name in names]
         else:
             pieces.append(ascii(value).encode())
@@ -96,7 +97,7 @@ def _field_names(kind: type) -> tuple[str, ...] | None:
     """None for what is known by its `repr`."""
     if dataclasses.is_dataclass(kind):
         return tuple(one.name for one in dataclasses.fields(kind))
-    assert kind.__repr__ is not object.__repr__, f"{kind} must be a dataclass"
+    assert any("__repr__" in vars(base) for base in kind.__mro__[:-1]), f"{kind} must be a dataclass"
     return None
 
 
