@@ -79,7 +79,11 @@ class Contents:
         self.read = read
         self.keys = sort_keys(records)
         self._tables: dict[tuple[Kind, int], Array] = {}
-        self.cached_image = lru_cache(maxsize=32)(self.image)  # for chunks that many components share
+
+    @cached_property
+    def cached_image(self) -> Callable[[Kind, int, int, int], Image]:
+        """`image`, for chunks that many components share."""
+        return lru_cache(maxsize=32)(self.image)
 
     def find(
         self, kind: Kind, component: int = WHOLE_TERRAIN, index: int = 0, lod: int = 0

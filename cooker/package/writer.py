@@ -23,7 +23,7 @@ from cooker.package.repacking import Packing, repack
 from cooker.package.splitting import Bounds, split
 from cooker.terrain.arrays import Array
 
-_HELD_BYTES = 24 << 20
+_HELD_BYTES = 8 << 20
 
 FileStamp = tuple[int, int, int, int]  # inode, size, and the times of its last changes
 

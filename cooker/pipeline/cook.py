@@ -1,5 +1,6 @@
 """`cook` and `validate`, for any number of terrains."""
 
+import gc
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -183,6 +184,8 @@ def _run(
     if options.session is not None:
         options.session.keep_only(map(_name, terrains))
     for planned in terrains:
+        if planned is not terrains[0]:
+            gc.collect(0)  # the last terrain's few cycles hold large arrays
         with _reported(planned, outcome, options), _writing_into(planned.folder, options):
             if (plan := planned.result.plan) is None:
                 continue

@@ -22,12 +22,9 @@ class Splats:
 
 
 def make_splats(paint: Paint, first_mip: int) -> Splats:
-    weights, texels = paint.weights(), paint.steps + 1
+    numbers, chain = _tile_totals(paint, first_mip)
     tile_bases = None if paint.bases is None else paint.bases[1:-1, 1:-1].ravel()
-    top = np.stack([split_components(plane, texels - 1, 1) for plane in weights.totals])
-    chain = mip_chain(top, 1, complete=False)[first_mip:]
     present = np.asarray(differences(chain[0]).any(axis=(2, 3)))
-    numbers = np.array(weights.layers)
     every = np.arange(present.shape[1])
     lowest = present.argmax(axis=0)
     bases = numbers[lowest]
@@ -37,16 +34,25 @@ def make_splats(paint: Paint, first_mip: int) -> Splats:
         following = present.argmax(axis=0)
         present[following, every] &= numbers[following] != bases  # a layer over itself shows nothing
     tiles, places = np.nonzero(present.T)
-    alphas = [_alpha_maps(totals, tiles, places).reshape(len(tiles), totals[0, 0].size) for totals in chain]
-    return Splats(
-        bases.astype(np.uint8), tiles, numbers[places].astype(np.uint8), np.concatenate(alphas, axis=1)
-    )
+    ends = np.cumsum([totals[0, 0].size for totals in chain])
+    alphas = np.empty((len(tiles), ends[-1]), np.uint8)
+    for totals, mips in zip(chain, np.split(alphas, ends[:-1], axis=1), strict=True):
+        _fill_alphas(mips, totals, tiles, places)
+    return Splats(bases.astype(np.uint8), tiles, numbers[places].astype(np.uint8), alphas)
 
 
-def _alpha_maps(totals: Bytes, tiles: Array, places: Array) -> Bytes:
+def _tile_totals(paint: Paint, first_mip: int) -> tuple[Array, list[Bytes]]:
+    """The layers' numbers, and the mips of their running totals: [layers, tiles, n, n]."""
+    weights = paint.reduce(paint.painted())  # not `paint.weights()`, which would keep them
+    numbers, top = np.array(weights.layers), weights.totals[:, None]
+    if paint.section_shape != (1, 1):
+        top = np.stack([split_components(plane, paint.steps, 1) for plane in weights.totals])
+    return numbers, mip_chain(top, 1, complete=False)[first_mip:]
+
+
+def _fill_alphas(alphas: Bytes, totals: Bytes, tiles: Array, places: Array) -> None:
     """From the top layer down, each alpha makes good the rounding of those above it."""
     texels = totals.shape[-1]
-    alphas = np.empty((len(tiles), texels, texels), np.uint8)
     showing = np.full(totals.shape[1:], 255, np.float32)
     for place in np.unique(places)[::-1]:
         splats = places == place
@@ -60,5 +66,4 @@ def _alpha_maps(totals: Bytes, tiles: Array, places: Array) -> Bytes:
             blur = border_keeping_filter(texels, texels, 2)
             near = weigh_sections(total - below, blur) / np.maximum(weigh_sections(total, blur), 1)
             alpha = np.where(total == 0, np.rint(near * 255), alpha)
-        alphas[splats] = alpha
-    return alphas
+        alphas[splats] = alpha.reshape(len(own), -1)

@@ -196,12 +196,12 @@ class SplatsJob:
         for index, patch in enumerate(self.paint.patches(self.settings.sections)):
             splats = make_splats(self.paint.part(patch), self.settings.first_mip)
             if len(splats.alphas):
-                maps = Level(splats.alphas.shape[1], len(splats.alphas), encoded=splats.alphas.reshape(1, -1))
-                packer.add(Kind.ALPHA_ATLAS, Format.R8, 0, [maps], index=index)
+                packer.add(Kind.ALPHA_ATLAS, Format.R8, 0, [_as_rows(splats.alphas)], index=index)
             bases[patch.cells(1)] = splats.bases.reshape(patch.section_shape)
             tiles.append(numbers[patch.cells(1)].ravel()[splats.tiles])
             layers.append(splats.layers)
             digests += b"".join(hashlib.sha256(alpha.data).digest()[:16] for alpha in splats.alphas)
+            del splats  # the next patch needs its room
         facts: dict[str, Array] = {
             "bases": bases,
             "tiles": np.concatenate(tiles),
@@ -209,6 +209,10 @@ class SplatsJob:
             "digests": np.frombuffer(digests, np.uint8).reshape(-1, 16),
         }
         return JobResult(packer.finish(), facts)
+
+
+def _as_rows(alphas: Bytes) -> Level:
+    return Level(alphas.shape[1], len(alphas), encoded=alphas.reshape(1, -1))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """What the cache remembers of a whole cook: enough to skip the next, or to say why it could not."""
 
-import hashlib
 import json
 import os
 from collections import Counter
@@ -43,7 +42,7 @@ class Receipt:
 
 def package_digest(package: Package) -> str:
     """Covers every chunk, through the checksums in the directory."""
-    return hashlib.sha256(package.header.tobytes() + package.records.tobytes()).hexdigest()
+    return digest((package.header.tobytes(), package.records.view("u1"))).hex()
 
 
 class LastCook:

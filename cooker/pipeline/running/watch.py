@@ -1,5 +1,6 @@
 """Cooking again whenever something that decides the result changes."""
 
+import gc
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -94,6 +95,7 @@ def watch(
                 continue
             if set(cook(session).files) <= watched.named:
                 idle()
+                gc.collect()  # a cook's few cycles hold large arrays, and would pile up for hours
                 with suppress(WatchfilesRustInternalError):  # it cannot report a name that is not UTF-8
                     _wait(watched, before, changes)
 
