@@ -1,4 +1,4 @@
-"""Packages and the project file of format version 1 must open, whole, in every release.
+"""The packages and the project file of each released format must open, whole, in every release.
 
 Never cook them again.
 """
@@ -14,40 +14,62 @@ from cooker import open_package
 from cooker.package.kinds import Kind
 from tests.support import ROOT, cli, joined, layer_planes
 
-FOLDER = ROOT / "tests/fixtures/v1"
+FOLDERS = {version: ROOT / f"tests/fixtures/v{version}" for version in (1, 2)}
 # The SHA-256 of each package's decoded chunks, in the order of its table.
-DECODED = json.loads((FOLDER / "decoded.json").read_text())
-KINDS_OF_VERSION_1 = {*range(1, 12), *range(16, 27), *range(32, 37)}
+DECODED = {version: json.loads((folder / "decoded.json").read_text()) for version, folder in FOLDERS.items()}
+KINDS = {
+    1: {*range(1, 12), *range(16, 27), *range(32, 37)},
+    2: {*range(1, 15), *range(16, 27), 32, 34, 35, 36, 40, 44, 45},
+}
+FILTERS = {1: {0, 1, 2}, 2: {0, 1, 2, 3, 4}}
 
 
-def source(name):
-    return imagecodecs.png_decode((FOLDER / f"{name}.png").read_bytes())
+def source(version, name):
+    return imagecodecs.png_decode((FOLDERS[version] / f"{name}.png").read_bytes())
 
 
-@pytest.mark.parametrize("name", DECODED)
-def test_every_chunk_decodes_as_it_did_and_the_package_verifies(name):
-    with open_package(FOLDER / name) as package:
-        assert package.header["version"] == 1
-        assert hashlib.sha256(b"".join(map(package.read, package.records))).hexdigest() == DECODED[name]
+@pytest.mark.parametrize(("version", "name"), [(one, name) for one in DECODED for name in DECODED[one]])
+def test_every_chunk_decodes_as_it_did_and_the_package_verifies(version, name):
+    with open_package(FOLDERS[version] / name) as package:
+        assert package.header["version"] == version
+        decoded = b"".join(map(package.read, package.records))
+        assert hashlib.sha256(decoded).hexdigest() == DECODED[version][name]
+    assert cli("verify", FOLDERS[version] / name).code == 0
+
+
+@pytest.mark.parametrize("name", DECODED[1])
+def test_version_1_gives_its_sources(name):
+    with open_package(FOLDERS[1] / name) as package:
         collision = np.vstack([part.collision()["height"][part.x :] for part in package.components()])
-        assert np.array_equal(collision.T, source("height").astype(int) - 32768)
-        alone = source("sand_mask") == 0
-        assert np.array_equal(joined(layer_planes(package, 0)["rock"], 16)[alone], source("rock_mask")[alone])
-    assert cli("verify", FOLDER / name).code == 0
+        assert np.array_equal(collision.T, source(1, "height").astype(int) - 32768)
+        alone, rock = source(1, "sand_mask") == 0, joined(layer_planes(package, 0)["rock"], 16)
+        assert np.array_equal(rock[alone], source(1, "rock_mask")[alone])
 
 
-def test_together_they_hold_every_kind():
-    kinds = set()
-    for name in DECODED:
-        with open_package(FOLDER / name) as package:
+@pytest.mark.parametrize("platform", ["pc", "gles2", "web"])
+def test_version_2_gives_its_sources(platform):
+    with open_package(FOLDERS[2] / f"level.{platform}.terrain") as package:
+        heights = source(2, "height")
+        assert np.array_equal(package.heights(0)[: len(heights), : heights.shape[1]], heights)
+        assert (len(package.rings) > 1, bool(package.parts)) == (platform != "pc", platform == "web")
+
+
+@pytest.mark.parametrize("version", FOLDERS)
+def test_together_they_hold_the_kinds_and_filters_of_their_version(version):
+    kinds, filters = set(), set()
+    for name in DECODED[version]:
+        with open_package(FOLDERS[version] / name) as package:
             kinds.update(package.records["kind"].tolist())
-    assert kinds == KINDS_OF_VERSION_1 <= set(Kind)
+            filters.update(package.records["filter"].tolist())
+    assert kinds == KINDS[version] <= set(Kind)
+    assert filters == FILTERS[version]
 
 
-def test_the_project_file_still_means_the_same_terrain(tmp_path):
-    assert cli("cook", FOLDER / "level.toml", "-o", tmp_path).code == 0
-    for name in DECODED:
-        with open_package(FOLDER / name) as old, open_package(tmp_path / name) as new:
+@pytest.mark.parametrize("version", FOLDERS)
+def test_the_project_file_still_means_the_same_terrain(tmp_path, version):
+    assert cli("cook", FOLDERS[version] / "level.toml", "-o", tmp_path).code == 0
+    for name in DECODED[version]:
+        with open_package(FOLDERS[version] / name) as old, open_package(tmp_path / name) as new:
             assert (new.space, new.layout, new.lods, new.material) == (
                 old.space,
                 old.layout,
