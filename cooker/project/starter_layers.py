@@ -36,6 +36,9 @@ _PLACEHOLDER_TINTS = (
     [0.8, 0.72, 0.5],
     [0.42, 0.3, 0.2],
     [0.9, 0.92, 0.95],
+    [0.27, 0.27, 0.29],
+    [0.62, 0.35, 0.26],
+    [0.18, 0.32, 0.2],
 )
 
 
@@ -45,6 +48,7 @@ class _Paint:
     keys: Table  # the mask, and how to read it
     weights: Array  # from 0 to 1, at the probes
     tint: list[float] | None = None
+    is_over_base: bool = False  # its image's red is full everywhere, so the other channels are no shares
 
 
 def suggest_layers(found: FolderImages, size: Pair, findings: list[Finding]) -> tuple[list[Table], str]:
@@ -70,7 +74,7 @@ def suggest_layers(found: FolderImages, size: Pair, findings: list[Finding]) -> 
         for place, (paint, look) in enumerate(zip(paints, looks, strict=True))
     ]
     total = sum((paint.weights for paint in paints), np.zeros((_PROBES, _PROBES)))
-    overlapping = np.median(total) > 1.25
+    overlapping = np.median(total) > 1.25 or any(paint.is_over_base for paint in paints)
     if paints and (overlapping or (total < 0.98).mean() > 0.01):
         layers.insert(0, _layer(*materials.take_bottom(), None, len(layers)))
     _name_apart(layers)
@@ -131,11 +135,13 @@ def _channel_paints(image: MaskImage) -> list[_Paint]:
         masks = {"": image.mask(None)}
     except CookError:  # its colour channels differ
         masks = {channel: image.mask(channel) for channel in image.names}
+    is_over_base = "r" in masks and is_constant(masks["r"].weights) and _shares(masks["r"].weights).min() == 1
     return [
         _Paint(
             f"{subject(path)[:14]}_{channel}" if channel else subject(path),
             {"mask": str(path)} | ({"channel": channel} if channel else {}),
             _shares(mask.weights),
+            is_over_base=is_over_base,
         )
         for channel, mask in masks.items()
         if not is_constant(mask.weights)

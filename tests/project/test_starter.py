@@ -6,7 +6,7 @@ import pytest
 import tifffile
 
 from cooker import open_package
-from tests.support import SAMPLES, blob, cli, cooked, hills, save_png, swatch
+from tests.support import SAMPLES, blob, cli, cooked, hills, save_png, sets, swatch
 
 
 def started(heightmap, *options):
@@ -163,6 +163,18 @@ def test_real_folders_give_projects_that_pass(tmp_path, corpus):
         path, project = started(heightmap, "-o", tmp_path / f"{heightmap.stem}.toml")
         assert cli("validate", path).code == 0
         assert any("rule" in layer for layer in project["layers"]) == (heightmap.suffix == ".raw")
+
+
+@pytest.mark.slow
+def test_channels_beside_a_full_red_are_painted_over_it_and_reduce_keeps_them(tmp_path, corpus):
+    path, project = started(corpus / "jme3/mountains512.png", "-o", tmp_path / "level.toml")
+    bottom, *masked = project["layers"]
+    assert (project["material"], bottom["name"]) == ({"mask_blend": "alpha"}, "dirt")
+    assert len({tuple(layer["tint"]) for layer in masked}) == len(masked) == 6
+    reducing = sets(["material.overflow=reduce", "platforms.android.max_layers=4"])
+    [report] = cli("cook", path, "-p", "android", "-o", tmp_path, "--json", *reducing).json["packages"]
+    kept = report["material"]["layers_kept"]
+    assert len(kept) == 7 and 0.8 < min(kept.values()) < 1
 
 
 def test_it_overwrites_nothing(tmp_path):
