@@ -15,7 +15,7 @@ import numpy as np
 from cooker.findings import Finding, note, warning
 from cooker.limits import MAX_SLOTS
 from cooker.project.image_roles import FolderImages, sort_images
-from cooker.project.starter_land import Land
+from cooker.project.starter_land import Land, rounded
 from cooker.project.starter_layers import suggest_layers, suggest_ruled_layers
 from cooker.project.starter_rules import natural_height_factor
 from cooker.project.toml_files import PATH_KEYS, Table
@@ -25,6 +25,7 @@ from cooker.sources.paths import is_pattern
 from cooker.sources.settings import HeightmapSettings
 from cooker.terrain.arrays import Heights
 from cooker.terrain.layout import Space
+from cooker.terrain.maps import default_texels
 from cooker.terrain.sizes import default_layout, desktop_lod_distance
 
 _SUN = {
@@ -32,7 +33,11 @@ _SUN = {
     "sun_elevation": 22.0,
 }  # across the previewer's first view, which brings out relief
 _MOST_LIT_VERTICES = 2049**2  # baking would make the first cook of a larger terrain slow
+_MOST_SHARP_VERTICES = 1025**2  # a larger terrain would pay with too many draw calls
+_SHARP_FAR_CELLS = 720  # about a desktop's default, and twice a phone's
 _COMMENTS = {
+    "far_distance": "metres to which the layers' textures show; less takes fewer draw calls",
+    "color_map_size": "texels a section side of the far colour, which also carries the washes",
     "sun_azimuth": "degrees clockwise from north; shadows and occlusion are baked",
     "cell_size": "metres between vertices; or world_size",
     "world_size": "metres across the heightmap",
@@ -138,6 +143,9 @@ def _add_images(starter: Starter, found: FolderImages, heights: Heights, space: 
             table["lighting"] = dict(_SUN)
             for phone in ("android", "ios"):
                 table.setdefault("platforms", {})[phone] = {"devices": {"high": {"screen_height": 1440}}}
+        if heights.size <= _MOST_SHARP_VERTICES and any("texture" in layer for layer in layers):
+            table["material"]["far_distance"] = rounded(_SHARP_FAR_CELLS * max(space.cell_size))
+            table["material"]["color_map_size"] = 2 * default_texels(table["layout"]["section_quads"])
     values = (value for keys in (table["heightmap"], table["material"], *layers) for value in keys.values())
     used = {str(value.get("file") if isinstance(value, dict) else value) for value in values}
     starter.spare_images = sorted(path for paths in found.values() for path in paths if str(path) not in used)

@@ -107,6 +107,15 @@ def test_a_bright_scan_is_graded_and_washed_and_only_a_green_one_changes_hue(tmp
     assert heath["texture_size"] == 512 and heath["multiply"] != grass["multiply"]
 
 
+def test_a_small_level_with_textures_is_kept_sharp_from_the_air(tmp_path):
+    arguments = save_png(tmp_path / "h.png", hills(65)), "--world-size", 128, "--height-range", 99, "--force"
+    assert started(*arguments)[1]["material"] == {"mask_blend": "weight"}
+    save_png(tmp_path / "ground_albedo.png", swatch((90, 120, 60)))
+    project = started(*arguments)[1]
+    assert project["material"]["far_distance"] == 720 * 2
+    assert project["material"]["color_map_size"] >= 2 * project["layout"]["section_quads"]
+
+
 @pytest.mark.parametrize(("lone", "layer_count"), [("alphamap", 6), ("alpha", 9), ("roads_splat", 9)])
 def test_a_splat_map_beside_a_numbered_set_of_another_name_is_left_out(tmp_path, lone, layer_count):
     for row, name in enumerate(("alpha1", "alpha2", lone)):
