@@ -11,9 +11,13 @@ from cooker.cli.output import json_option, print_json, say
 RUNTIMES = {
     "c": "cooker.runtime.files:c_files",
     "godot": "cooker.runtime.godot.addon:godot_files",
+    "three": "cooker.runtime.three_files:three_files",
 }
 # The function that gives the files of a new project, if the folder has none.
-NEW_PROJECTS = {"godot": "cooker.runtime.godot.addon:new_project"}
+NEW_PROJECTS = {
+    "godot": "cooker.runtime.godot.addon:new_project",
+    "three": "cooker.runtime.three_files:new_project",
+}
 
 
 @click.command("runtime")

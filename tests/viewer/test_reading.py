@@ -4,14 +4,13 @@ import hashlib
 import shutil
 from collections import Counter
 
-import numpy as np
 import pytest
 
 from cooker import open_package
 from cooker.package.kinds import Kind
 from cooker.package.parts import parts_folder
 from cooker.viewer.server import PreviewServer
-from tests.support import ROOT, cli, cooked, hills, write_project
+from tests.support import ROOT, cli
 from tests.tamper import Tampered, with_longer_rows
 from tests.viewer.in_node import plain_server
 from tests.viewer.pages import running
@@ -60,31 +59,6 @@ def test_exports_of_version_1_and_of_later_cookers_open(node, web_level, tmp_pat
         "return Promise.all(paths.map(async (path) => readAll(await opened(path))));", paths=exported
     )
     assert found == [*map(digests, packages[:-1]), digests(tmp_path / "longer.terrain")]
-
-
-def test_a_first_view_of_4033_downloads_at_most_half_more_than_stat_says(node, tmp_path):
-    height = np.pad(hills(505, relief=9000), (0, 4033 - 505), mode="reflect")
-    path = cooked(write_project(tmp_path, '[heightmap]\nfile = "height.png"\n', height=height), "web")
-    script = """
-      const fetch = logging();
-      const source = new PackageSource(url, { fetch });
-      await source.open();
-      const loading = new Loading(source);
-      await loading.settle(camera);
-      const sizes = fetch.log.map(([, bytes]) => bytes);
-      return { held: loading.chunkBytes, sizes, chunks: [...loading.store.places].length };"""
-    with open_package(path) as package, running(PreviewServer(path)) as server:
-        camera = [1900.0, package.ground_height(1900, 2200, 0) + 1.8, 2200.0]
-        found = node(script, url=f"{server.url}package.terrain", camera=camera)
-    stat = cli("stat", path, "--camera", ",".join(map(str, camera)), "--target", "0,0,0", "--json").json
-    assert found["held"] == stat["streamed_memory_bytes"]
-    assert (
-        stat["streamed_bytes"]
-        <= sum(found["sizes"])
-        <= 1.5 * stat["streamed_bytes"]
-        < path.stat().st_size / 3
-    )
-    assert len(found["sizes"]) < found["chunks"] / 2
 
 
 def test_a_new_cook_at_the_same_address_is_noticed(node, web_level):

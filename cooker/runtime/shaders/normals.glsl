@@ -1,9 +1,6 @@
 // The ground's own normal, from the normal map or from beside the heights.
 
-float upward(vec2 tilt) {
-    return sqrt(max(1.0 - dot(tilt, tilt), 0.0001));
-}
-
+#include "decoded_normal.glsl"
 #if !defined(HEIGHT_TEXTURE) || defined(TERRAIN_NORMAL_MAP)
 vec2 stored_normal() {
     return SAMPLE(u_normals, v_normal_paint_uv.xy).TWO_CHANNELS;
@@ -28,11 +25,6 @@ vec2 stored_normal() {
     return mix(lod_normal(lod), lod_normal(min(lod + 1, u_height_lods.y)), fract(steps));
 }
 #endif
-
-vec3 decoded_normal(vec2 stored) {
-    vec2 slope = (stored * 255.0 - 128.0) / 127.0;
-    return vec3(slope.x, upward(slope), slope.y);
-}
 
 vec3 ground_normal() {
     return decoded_normal(stored_normal());

@@ -145,7 +145,7 @@ export class Frame {
       const x = edges[0][normal[0] > 0 === wholly ? box[0] : box[2]] - position[0];
       const y = (normal[1] > 0 === wholly ? low : high) - position[1];
       const z = edges[1][normal[2] > 0 === wholly ? box[1] : box[3]] - position[2];
-      if (x * normal[0] + y * normal[1] + z * normal[2] < 0) return false;
+      if (x * normal[0] + y * normal[1] + z * normal[2] + (normal[3] ?? 0) < 0) return false;
     }
     return true;
   }
@@ -153,8 +153,8 @@ export class Frame {
   /**
    * The units that draw the sections in view, nearest first, as {ring, number, far, patches}. A patch is
    * {box, lod, skirts}, and may hold sections that are all hole; one with skirts is a single section. `planes`
-   * are the inward normals of the view's planes through the camera. The components in `omitted` are left out,
-   * whichever unit would draw them.
+   * are the inward normals of the view's planes through the camera; one that misses the camera has a fourth number,
+   * its equation's constant. The components in `omitted` are left out, whichever unit would draw them.
    *
    * The terrain is quartered until a square is out of view or alike all over, so the work follows the view.
    */

@@ -60,9 +60,9 @@ export class Planner {
 
   /**
    * The units of `Frame.units` that have something to draw, each with its `calls`, and with the `uniforms` that
-   * place it. With no `planes` nothing is culled.
+   * place it. With no `planes` nothing is culled. With `depthOnly` each unit is one call, as the far field is.
    */
-  units({ frame, section }, planes, { omitted = [], skirts = true } = {}) {
+  units({ frame, section }, planes, { omitted = [], skirts = true, depthOnly = false } = {}) {
     return frame
       .units(planes, omitted)
       .map((unit) => (skirts ? unit : withoutSkirts(unit)))
@@ -72,7 +72,7 @@ export class Planner {
           u_sections: unit.ring.sections,
           u_first_section: [box[0] - section[0], box[1] - section[1]],
         };
-        return { ...unit, uniforms, calls: this.calls.of(unit) };
+        return { ...unit, uniforms, calls: this.calls.of(depthOnly ? { ...unit, far: true } : unit) };
       })
       .filter(({ calls }) => calls.length);
   }

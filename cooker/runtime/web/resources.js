@@ -46,10 +46,13 @@ export class Resources {
   #made = new Map();
   #changed = new Set();
 
-  /** Give `outdate` each chain of the store that changes, and call `refresh` before each frame. */
-  constructor(gpu, store) {
+  /**
+   * Give `outdate` each chain of the store that changes, and call `refresh` before each frame. If the store will
+   * only ever serve one device, give that as `onlyDevice`: bytes that no later upload needs are then freed.
+   */
+  constructor(gpu, store, { onlyDevice } = {}) {
     const { terrain } = store;
-    Object.assign(this, { gpu, terrain, store });
+    Object.assign(this, { gpu, terrain, store, onlyDevice });
     // One texel that is full in one channel: the weights of a component that has one layer.
     this.fullWeights = [0, 1, 2, 3].map((channel) => {
       const data = Uint8Array.from([0, 1, 2, 3], (n) => (n === channel ? 255 : 0));
@@ -93,6 +96,29 @@ export class Resources {
     for (const key of keys) {
       const made = typeof key === "number" ? this.#makeArray(key) : key.usable.length && this.#make(key);
       if (made) this.#keep(key, made);
+      if (made && this.onlyDevice) this.#freeFinest(key);
+    }
+  }
+
+  /** A texture that has its finest mip is made again only without that mip, which is three quarters of it. */
+  #freeFinest(key) {
+    const chains = typeof key === "number" ? this.#slices(key) : [key];
+    if (chains.some(({ kind }) => TRAITS[kind].use !== "texture" || kind === Kind.heightTexture)) return;
+    const { directory } = this.terrain;
+    const isWhole = ({ kind, unit, index }) =>
+      directory
+        .places(kind, unit, index)
+        .every((place) => this.store.has(place) || !this.terrain.isUsed(place, this.onlyDevice));
+    if (chains.every(isWhole)) for (const chain of chains) chain.levels[chain.first].data = null;
+  }
+
+  /** Takes over a store from Resources that are closed, as after a lost context. What they freed is fetched again. */
+  takeOver() {
+    const { store, terrain } = this;
+    for (const chain of store.chains) {
+      const { kind, unit, index, first } = chain;
+      if (chain.levels[first]?.data === null) store.remove(terrain.directory.find(kind, unit, index, first));
+      this.outdate(chain);
     }
   }
 
@@ -111,8 +137,12 @@ export class Resources {
     return this.#made.get(kind);
   }
 
+  #slices(kind) {
+    return this.arrayLayers[kind].map((layer) => this.store.chain(kind, WHOLE_TERRAIN, layer));
+  }
+
   #makeArray(kind) {
-    const chains = this.arrayLayers[kind].map((layer) => this.store.chain(kind, WHOLE_TERRAIN, layer));
+    const chains = this.#slices(kind);
     const first = Math.max(...chains.map((chain) => chain?.first ?? Infinity));
     if (first === Infinity) return undefined;
     const slices = chains.map((chain) => this.#fitting(chain.levels.slice(first)));

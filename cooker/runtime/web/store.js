@@ -45,6 +45,10 @@ export class Store {
     return this.#places.values();
   }
 
+  get chains() {
+    return this.#chains.values();
+  }
+
   has(place) {
     return this.#places.has(place);
   }
