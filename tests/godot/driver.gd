@@ -79,7 +79,14 @@ func settle() -> Array[String]:
 		await process_frame
 	if terrain.settled.is_connected(note):
 		terrain.settled.disconnect(note)
+	# `settled` allows for a plan that lags a little, and the tests compare exactly.
+	while failures.is_empty() and not (terrain.is_settled() and _shows_plan_for_camera()):
+		await process_frame
 	return failures
+
+
+func _shows_plan_for_camera() -> bool:
+	return terrain._session.streamer._shown_for == terrain._camera_places()[0]
 
 
 ## Gives how often `settled` was sent in them.

@@ -16,13 +16,17 @@ import numpy as np
 from cooker.drawing.views import Camera
 from tests.support import cli
 
-PATIENCE_SECONDS = 600  # only a hang takes so long
+PATIENCE_SECONDS = 60  # only a hang takes so long
+# Anisotropy and the depth prepass would cost a software renderer most of its time.
 _SETTINGS = """config_version=5
 [debug]
 gdscript/warnings/untyped_declaration=2
 gdscript/warnings/directory_rules={{"res://addons": 1}}
 [physics]
 3d/physics_engine="{physics}"
+[rendering]
+textures/default_filters/anisotropic_filtering_level=0
+driver/depth_prepass/enable=false
 """
 
 
