@@ -119,7 +119,11 @@ func picture(width: int, height: int) -> Dictionary:
 
 
 func memory() -> Dictionary:
+	# An empty frame, in which the renderer catches up.
+	view.size = Vector2i(2, 2)
+	camera.cull_mask = 0
 	RenderingServer.force_draw(false)
+	camera.cull_mask = 1
 	var textures := RenderingServer.get_rendering_info(RenderingServer.RENDERING_INFO_TEXTURE_MEM_USED)
 	var buffers := RenderingServer.get_rendering_info(RenderingServer.RENDERING_INFO_BUFFER_MEM_USED)
 	return {"heap": OS.get_static_memory_usage(), "textures": textures, "buffers": buffers}

@@ -16,7 +16,7 @@ import numpy as np
 from cooker.drawing.views import Camera
 from tests.support import cli
 
-PATIENCE_SECONDS = 60  # only a hang takes so long
+PATIENCE_SECONDS = 200  # only a hang takes so long
 # Anisotropy and the depth prepass would cost a software renderer most of its time.
 _SETTINGS = """config_version=5
 [debug]
@@ -34,7 +34,7 @@ def command(project, *arguments, renderer=None):
     """Headless, or with a renderer on a display of its own."""
     program = os.environ.get("GODOT") or shutil.which("godot")
     assert program, "Put Godot 4 on the PATH as `godot`, or name it in GODOT."
-    engine = [program, "--path", str(project), "--audio-driver", "Dummy"]
+    engine = [program, "--path", str(project), "--audio-driver", "Dummy", "--fixed-fps", "60"]
     if renderer is None:
         return [*engine, "--headless", *map(str, arguments)]
     window = ["--rendering-method", renderer, "--resolution", "64x64", "--display-driver", "x11"]

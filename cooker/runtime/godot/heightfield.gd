@@ -12,6 +12,9 @@ const Samples := preload("samples.gd")
 const Terrain := preload("terrain.gd")
 
 const NO_BODY := 255
+## Neighbours overlap by this share of their coordinates, which is a few steps of a 32-bit float. Otherwise Jolt
+## lets a ray through that runs exactly down their border.
+const OVERLAP := 4e-7
 
 
 class Shapes:
@@ -41,11 +44,13 @@ func build(terrain: Terrain, samples: Samples, component: int, body_of_material:
 		return
 	var box := terrain.rings[0].box(component)
 	_quads = box.size.x * samples.collision_quads()
-	# Rounded first, so that neighbours meet in 32-bit floats.
-	var first := Vector2(terrain.x_edges[box.position.x], terrain.z_edges[box.position.y])
-	var size := Vector2(terrain.x_edges[box.end.x], terrain.z_edges[box.end.y]) - first
+	var ground := Rect2(Vector2(terrain.x_edges[box.position.x], terrain.z_edges[box.position.y]), Vector2.ZERO)
+	ground.end = Vector2(terrain.x_edges[box.end.x], terrain.z_edges[box.end.y])
+	var farthest := ground.position.abs().max(ground.end.abs())
+	ground = ground.grow(OVERLAP * maxf(farthest.x, farthest.y))
+	var size := ground.size
 	_spacing = size / _quads
-	corner = Vector3(first.x, 0, first.y)
+	corner = Vector3(ground.position.x, 0, ground.position.y)
 	# Godot cuts quads along the other diagonal, so the height map is turned by a quarter.
 	var turned := Basis(Vector3(0, 0, -_spacing.y), Vector3(0, _spacing.x, 0), Vector3(_spacing.x, 0, 0))
 	height_map_transform = Transform3D(turned, Vector3(size.x / 2, 0, size.y / 2))

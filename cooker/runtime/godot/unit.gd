@@ -43,7 +43,6 @@ func _init(terrain: Terrain, own_ring: Ring, unit_number: int, shared_indices: C
 	indices = shared_indices
 	if not terrain.file.chain(Kind.INDICES, number).is_empty():
 		indices = _add(Kind.INDICES)
-		indices.level_reach_square = heights.level_reach_square
 	for kind: int in [Kind.NORMALS, Kind.LIGHT, Kind.FAR_COLOR]:
 		if terrain.texels(ring, kind) > 0:
 			maps[kind] = _add(kind)
