@@ -40,6 +40,12 @@ func _initialize() -> void:
 	quit()
 
 
+## Leaves the processor to the worker threads.
+func _process(_delta: float) -> bool:
+	OS.delay_msec(2)
+	return false
+
+
 ## Properties are in Godot's own text form.
 func open(path: String, properties: Dictionary) -> String:
 	close()

@@ -50,7 +50,7 @@ def _format_script() -> str:
         "WHOLE_TERRAIN": package_format.WHOLE_TERRAIN,
         "HEADER_BYTES": package_format.HEADER.itemsize,
         "RECORD_BYTES": package_format.RECORD.itemsize,
-        "HEADER": _layout(package_format.HEADER),
+        "HEADER": {name: one for name, one in _layout(package_format.HEADER).items() if name != "magic"},
     }
     by_number: dict[str, dict[Any, Any]] = {
         "ROWS": {kind: _layout(kind.row_type) for kind in TABLES},

@@ -135,10 +135,10 @@ func _add_to_world(patch: Patch) -> void:
 		var shapes := heightfield.bodies[number]
 		var body := _make_body(_physics_materials[number])
 		patch.bodies.append(body)
-		if shapes.height_map:
+		for height_map in shapes.height_maps:
 			patch.shapes.append(PhysicsServer3D.heightmap_shape_create())
-			PhysicsServer3D.shape_set_data(patch.shapes[-1], shapes.height_map)
-			PhysicsServer3D.body_add_shape(body, patch.shapes[-1], heightfield.height_map_transform)
+			PhysicsServer3D.shape_set_data(patch.shapes[-1], height_map)
+			PhysicsServer3D.body_add_shape(body, patch.shapes[-1], height_map.transform)
 		if shapes.triangles:
 			patch.shapes.append(PhysicsServer3D.concave_polygon_shape_create())
 			PhysicsServer3D.shape_set_data(patch.shapes[-1], {"faces": shapes.triangles, "backface_collision": false})

@@ -34,6 +34,13 @@ func _init(terrain: Terrain, planner: Planner) -> void:
 	_planner = planner
 	_frame_texture = ImageTexture.create_from_image(Image.create_empty(MOST_LODS + 1, 1, false, Image.FORMAT_RGBAF))
 	_full_weights = ImageTexture.create_from_image(Image.create_from_data(1, 1, false, Image.FORMAT_RGBA8, [255, 0, 0, 0]))
+	# Asking for a shader's RID starts its compilation, which is better done now than in the middle of a game.
+	var has_far_field := terrain.far_distance > 0
+	_shader(false, false).get_rid()
+	if has_far_field and terrain.far_distance < terrain.rings[0].end:
+		_shader(false, true).get_rid()
+	if terrain.rings.size() > 1:
+		_shader(true, has_far_field).get_rid()
 
 
 func show_frame(frame: Frame) -> void:
