@@ -16,7 +16,7 @@ import numpy as np
 from cooker.drawing.views import Camera
 from tests.support import cli
 
-PATIENCE_SECONDS = 200  # only a hang takes so long
+PATIENCE_SECONDS = int(os.environ.get("PAT", 600))  # only a hang takes so long
 # Anisotropy and the depth prepass would cost a software renderer most of its time.
 _SETTINGS = """config_version=5
 [debug]

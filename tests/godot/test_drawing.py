@@ -39,7 +39,7 @@ def test_each_kind_of_package_looks_as_in_the_previewer(drawn, browser, world, n
 def test_no_crack_opens_while_chunks_are_late_or_parts_are_missing(drawn, world, tmp_path, share):
     with open_package(world("rugged")) as package:
         corners, checked = box(package), []
-        drawn.open(without_parts(package.path, tmp_path, share))
+        drawn.open(without_parts(world("rugged"), tmp_path, share))
         for number, (position, target) in enumerate(seeded_cameras(package, 10)):
             camera = Camera(tuple(position), tuple(target))
             drawn.move(camera)
@@ -104,7 +104,6 @@ def test_on_4033_it_holds_at_most_half_more_than_the_working_set(drawn, tmp_path
             x, z = 1400 + 190 * step, 2500 - 140 * step
             drawn.look(Camera((x, package.ground_height(x, z, 0) + 1.8, z), (0, 0, 0)))
             most = max(most, held() - before)
-            print(drawn.memory(), most, allowed)
         assert allowed / 4 < most <= allowed
         drawn.close()
         assert held() - before < allowed / 20
