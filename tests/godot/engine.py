@@ -17,6 +17,7 @@ from cooker.drawing.views import Camera
 from tests.support import cli
 
 PATIENCE_SECONDS = int(os.environ.get("PAT", 600))  # only a hang takes so long
+_AT_MOST = ("--frame-delay", 3, "--quit-after", 30_000)  # so that a script which waits in vain ends
 # Anisotropy and the depth prepass would cost a software renderer most of its time.
 _SETTINGS = """config_version=5
 [debug]
@@ -48,7 +49,11 @@ def complaints(lines):
 def run(project, *arguments):
     """Gives what a headless engine prints. An error among that fails the test."""
     done = subprocess.run(
-        command(project, *arguments), capture_output=True, text=True, timeout=PATIENCE_SECONDS, cwd=project
+        command(project, *_AT_MOST, *arguments),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+        cwd=project,
     )
     assert (done.returncode, complaints(done.stderr.splitlines())) == (0, []), done.stdout + done.stderr
     return done.stdout + done.stderr

@@ -38,6 +38,7 @@ func _initialize() -> void:
 	var terrain: Node = load("res://level.tscn").instantiate()
 	root.add_child(terrain)
 	root.add_child(Camera3D.new())
+	terrain.failed.connect(quit.bind(1).unbind(1))
 	await terrain.settled
 	var files := Array(DirAccess.get_files_at("res://maps"))
 	for folder in DirAccess.get_directories_at("res://maps"):

@@ -8,8 +8,21 @@ const PLUGIN_NAME := "CookedTerrainPlugin"
 
 
 func _init() -> void:
-	if Engine.is_editor_hint():
-		_start_plugin.bind((get_script() as Script).resource_path.get_base_dir()).call_deferred()
+	if not Engine.is_editor_hint():
+		return
+	var start := _start_plugin.bind((get_script() as Script).resource_path.get_base_dir())
+	# An export of a fresh checkout follows the scan that finds this script at once, before any deferred call.
+	if _is_editor_running():
+		start.call()
+	else:
+		start.call_deferred()
+
+
+static func _is_editor_running() -> bool:
+	var tree := Engine.get_main_loop() as SceneTree
+	if tree == null or OS.get_thread_caller_id() != OS.get_main_thread_id():
+		return false
+	return tree.root.get_children().any(func(node: Node) -> bool: return node.is_class("EditorNode") and node.is_node_ready())
 
 
 static func _start_plugin(folder: String) -> void:
