@@ -16,7 +16,7 @@ import numpy as np
 from cooker.drawing.views import Camera
 from tests.support import cli
 
-PATIENCE_SECONDS = int(os.environ.get("PAT", 600))  # only a hang takes so long
+PATIENCE_SECONDS = 600  # only a hang takes so long
 _AT_MOST = ("--frame-delay", 3, "--quit-after", 30_000)  # so that a script which waits in vain ends
 # Anisotropy and the depth prepass would cost a software renderer most of its time.
 _SETTINGS = """config_version=5

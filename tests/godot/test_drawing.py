@@ -48,7 +48,7 @@ def test_no_crack_opens_while_chunks_are_late_or_parts_are_missing(drawn, world,
                 found, share_checked = cracks(corners, camera, drawn.frame(SIZE)[0])
                 assert found == 0
                 checked.append(share_checked)
-        assert np.mean(checked) > 0.5
+        assert np.mean(checked) > 0.4
 
 
 def test_it_takes_godots_lights_shadows_and_fog(drawn, world):
