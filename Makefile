@@ -28,7 +28,7 @@ godot-play: godot-demo
 	$(GODOT) --path $(DEMO)
 
 godot-picture: godot-demo  ## the README's
-	$(GODOT) --path $(DEMO) --resolution 1280x640 -s picture.gd -- $(CURDIR)/docs/images/godot.jpg
+	$(GODOT) --path $(DEMO) --resolution 1400x700 -s picture.gd -- $(CURDIR)/docs/images/godot.jpg
 
 test: $(READY)  ## the quick tests that need Python alone
 	$(BIN)/pytest -q -n 2 -m "not tools and not slow"

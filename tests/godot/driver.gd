@@ -17,7 +17,7 @@ var times_settled := 0
 
 func _initialize() -> void:
 	RenderingServer.render_loop_enabled = false
-	view.render_target_update_mode = SubViewport.UPDATE_ALWAYS
+	view.render_target_update_mode = SubViewport.UPDATE_DISABLED
 	view.anisotropic_filtering_level = Viewport.ANISOTROPY_DISABLED
 	environment.background_mode = Environment.BG_COLOR
 	environment.background_color = Color.MAGENTA
@@ -64,6 +64,7 @@ func close() -> void:
 	failures.clear()
 	if is_instance_valid(terrain):
 		terrain.free()
+	camera.make_current()
 
 
 func change(member: String, properties: Dictionary) -> void:
@@ -115,7 +116,7 @@ func picture(width: int, height: int) -> Dictionary:
 	view.size = Vector2i(width, height)
 	camera.force_update_transform()
 	sun.force_update_transform()
-	RenderingServer.force_draw(false)
+	_draw()
 	var image := view.get_texture().get_image()
 	image.convert(Image.FORMAT_RGB8)
 	return {
@@ -128,7 +129,7 @@ func memory() -> Dictionary:
 	# An empty frame, in which the renderer catches up.
 	view.size = Vector2i(2, 2)
 	camera.cull_mask = 0
-	RenderingServer.force_draw(false)
+	_draw()
 	camera.cull_mask = 1
 	var textures := RenderingServer.get_rendering_info(RenderingServer.RENDERING_INFO_TEXTURE_MEM_USED)
 	var buffers := RenderingServer.get_rendering_info(RenderingServer.RENDERING_INFO_BUFFER_MEM_USED)
@@ -146,3 +147,9 @@ func add_extra(type: String, properties: Dictionary) -> void:
 			extra.set(name, str_to_var(properties[name]))
 		view.add_child(extra)
 		await process_frame
+
+
+## With Vulkan, Godot also draws whenever it has something to free. This keeps the view out of those frames.
+func _draw() -> void:
+	view.render_target_update_mode = SubViewport.UPDATE_ONCE
+	RenderingServer.force_draw(false)

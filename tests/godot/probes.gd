@@ -6,6 +6,7 @@ const Frame := preload("res://addons/cooker_terrain/frame.gd")
 const Holdings := preload("res://addons/cooker_terrain/holdings.gd")
 const Joiner := preload("res://addons/cooker_terrain/joiner.gd")
 const TerrainNode := preload("res://addons/cooker_terrain/cooked_terrain.gd")
+const Walker := preload("res://addons/cooker_terrain/walker.gd")
 
 
 ## Holdings whose units are ready at the LODs that a test gives.
@@ -97,6 +98,21 @@ func walk(start: Array, velocity: Array, steps: int) -> Dictionary:
 	walker.free()
 	ball.free()
 	return places
+
+
+## It goes when the terrain does.
+func add_walker() -> void:
+	var walker := Walker.new()
+	walker.name = &"Walker"
+	walker.starts_in_middle = true
+	terrain.add_child(walker)
+
+
+func walker_after(steps: int) -> Array:
+	for _step in steps:
+		await get_tree().physics_frame
+	var at := (terrain.get_node(^"Walker") as Node3D).global_position
+	return [at.x, at.y, at.z]
 
 
 func set_friction(material_name: String, friction: float) -> void:

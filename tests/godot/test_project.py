@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 
+import numpy as np
 import pytest
 
 from cooker import open_package
@@ -110,7 +111,7 @@ def test_a_folder_gets_a_project_file_only_if_it_is_in_no_project(tmp_path):
 def test_the_readme_leads_from_a_heightmap_to_walking_on_it(tmp_path, monkeypatch):
     section = (ROOT / "README.md").read_text("utf-8").split("## Walk on it in Godot")[1]
     *steps, play = (shlex.split(line, comments=True) for line in section.split("```")[1].splitlines()[1:])
-    save_png(tmp_path / "height.png", hills(200, relief=1500))
+    save_png(tmp_path / "height.png", hills(200, relief=20000))
     monkeypatch.chdir(tmp_path)
     for program, *arguments in steps:
         assert program == "cooker" and cli(*arguments).code == 0
@@ -175,3 +176,17 @@ def test_it_shows_in_the_editor_and_follows_a_new_cook(game, tmp_path):
         with open_package(path) as package:
             assert height == pytest.approx(package.ground_height(20, 30, 0))
     assert units_shown > 0
+
+
+@pytest.mark.tools
+def test_the_walker_starts_beside_a_cliff_and_stays_on_ground_that_is_cooked_anew(headless, tmp_path):
+    ramp = np.clip(np.arange(127) - 50, 0, 26) * 2000
+    source = save_png(tmp_path / "height.png", np.tile(ramp + 5000, (127, 1)).astype(np.uint16))
+    headless.open(cooked(source, "godot", "heightmap.height_range=[0,100]"))
+    headless.add_walker()
+    x, y, z = headless.walker_after(40)
+    assert not 50 <= x <= 76 and [y] == pytest.approx(headless.look_up("height_at", [[x, z]]), abs=0.05)
+    cooked(source, "godot", "heightmap.height_range=[20,120]")
+    headless.wait_for_height(x, z, headless.look_up("height_at", [[x, z]])[0] + 20)
+    assert headless.walker_after(40) == pytest.approx([x, y + 20, z], abs=0.05)
+    headless.close()

@@ -19,7 +19,7 @@ _TYPES = {"S": "text", "f": "float", "u": "unsigned"}
 
 def godot_files() -> dict[str, bytes]:
     """By their paths in the game's project."""
-    files = package_files("cooker.runtime", "godot", (".gd", ".gdshaderinc", ".tscn"))
+    files = package_files("cooker.runtime", "godot", (".gd", ".gdshader", ".gdshaderinc", ".tscn"))
     files |= {f"shared_{part}.gdshaderinc": shader_part(f"{part}.glsl") for part in _SHARED_PARTS}
     files["format.gd"] = _format_script().encode()
     return {f"{FOLDER}/{name}": data for name, data in sorted(files.items())}

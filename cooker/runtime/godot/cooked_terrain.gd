@@ -10,6 +10,8 @@ extends Node3D
 signal settled
 ## Sent when the package cannot be used, or turns out to be damaged. The message has the fix.
 signal failed(message: String)
+## Sent when the package has been cooked again. Look-ups answer from the new one.
+signal recooked
 
 const PackagePaths := preload("package_paths.gd")
 const Session := preload("session.gd")
@@ -206,6 +208,7 @@ func _turn_sun() -> void:
 func _stream() -> void:
 	if _session and _session.is_outdated():
 		reload()
+		recooked.emit()
 	if _open():
 		_session.stream(_camera_places(), get_process_delta_time())
 	if not _has_reported and problem():

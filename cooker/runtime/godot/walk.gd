@@ -7,6 +7,8 @@ const TerrainNode := preload("cooked_terrain.gd")
 
 const KEYS := "W A S D walk, Shift runs, Space jumps. Click to look around; Escape frees the mouse."
 const NO_PACKAGE := "This project has no package yet. Cook one into it: cooker cook HEIGHTMAP -p godot -o PROJECT_FOLDER"
+## The Compatibility renderer adds a light with shadows to the rest in sRGB, which makes it far brighter.
+const SUN_IN_COMPATIBILITY := 0.3
 
 @onready var _terrain: TerrainNode = $Terrain
 @onready var _walker: Node3D = $Walker
@@ -14,6 +16,8 @@ const NO_PACKAGE := "This project has no package yet. Cook one into it: cooker c
 
 
 func _ready() -> void:
+	if RenderingServer.get_current_rendering_method() == "gl_compatibility" and $Sun.shadow_enabled:
+		$Sun.light_energy *= SUN_IN_COMPATIBILITY
 	if _terrain.package_path.is_empty():
 		var named := OS.get_cmdline_user_args()
 		_terrain.package_path = named[0] if named else _newest_package()
