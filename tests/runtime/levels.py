@@ -8,7 +8,7 @@ import numpy as np
 
 from cooker.drawing.views import Camera, Viewer
 from cooker.terrain.distances import section_edges
-from tests.package.test_frozen import FOLDER
+from tests.package.test_frozen import FOLDERS
 from tests.support import (
     TWO_MAPS,
     blob,
@@ -95,7 +95,9 @@ DEVICES = [(name, "high") for name in CASES] + [
 
 def cook_case(name, folder):
     platform, project, settings = CASES[name]
-    return cooked(project(folder), platform, *settings) if project else FOLDER / f"level.{platform}.terrain"
+    return (
+        cooked(project(folder), platform, *settings) if project else FOLDERS[1] / f"level.{platform}.terrain"
+    )
 
 
 # Small enough that groups and alpha pages have parts of their own.

@@ -14,7 +14,7 @@ from cooker.package.kinds import KINDS as TRAITS_OF
 from cooker.runtime.files import loader_header
 from cooker.terrain.distances import choose_lods, section_edges, squared_distances
 from tests.package.doc_reader import FORMAT, KIND, KINDS, LAYOUTS, DocPackage
-from tests.package.test_frozen import DECODED, FOLDER
+from tests.package.test_frozen import DECODED, FOLDERS
 from tests.runtime.c_programs import SOME_CAMERA, build, build_guide, run
 from tests.runtime.levels import AWKWARD, seeded_cameras
 from tests.support import PLATFORMS, cooked, full_project, near_groups
@@ -98,10 +98,13 @@ def test_its_table_of_kinds_is_the_cookers(probes, small):
     assert [numbers for _, numbers in printed_tables(probes[0], small["pc"], "high")["kind"]] == expected
 
 
-@pytest.mark.parametrize("name", DECODED)
+@pytest.mark.parametrize("name", DECODED[1])
 def test_it_reads_the_frozen_packages(probes, name):
     for probe in probes:
-        assert hashlib.sha256(run(probe, "chunks", FOLDER / name, "high").stdout).hexdigest() == DECODED[name]
+        assert (
+            hashlib.sha256(run(probe, "chunks", FOLDERS[1] / name, "high").stdout).hexdigest()
+            == DECODED[1][name]
+        )
 
 
 def test_a_loader_of_the_next_version_still_reads_them(tmp_path_factory, tmp_path):
@@ -110,8 +113,8 @@ def test_a_loader_of_the_next_version_still_reads_them(tmp_path_factory, tmp_pat
         re.sub(r"#define CT_VERSION (\d+)", r"#define CT_VERSION (\1 + 1)", header)
     )
     engine = build_guide(tmp_path_factory, "-include", tmp_path / "next.h")
-    for name in DECODED:
-        *_, triangles, _, _ = run(engine, FOLDER / name, "high", stdin=SOME_CAMERA).stdout.split()
+    for name in DECODED[1]:
+        *_, triangles, _, _ = run(engine, FOLDERS[1] / name, "high", stdin=SOME_CAMERA).stdout.split()
         assert int(triangles) > 0
 
 
