@@ -8,7 +8,7 @@ from cooker.drawing.views import Camera
 from cooker.package.format import HEADER
 from cooker.package.kinds import TABLES, Kind
 from tests.drawing.parts import without_parts
-from tests.package.test_frozen import FOLDER
+from tests.package.test_frozen import FOLDERS
 from tests.support import TWO_MAPS, cooked, full_project
 from tests.tamper import Tampered, resealed, table_of, with_longer_rows
 
@@ -68,7 +68,11 @@ def test_another_profiles_package_names_the_profile_to_cook(
 
 
 def test_so_do_a_released_package_a_heightmap_and_no_file(headless, project, tmp_path):
-    for path in (FOLDER / "level.gles2.terrain", project.with_name("height.png"), tmp_path / "none.terrain"):
+    for path in (
+        FOLDERS[1] / "level.gles2.terrain",
+        project.with_name("height.png"),
+        tmp_path / "none.terrain",
+    ):
         [message] = outcome(headless, path)
         assert path.name in message and "`-p godot`" in message
 

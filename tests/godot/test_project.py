@@ -64,7 +64,7 @@ export_path=""
 [preset.{0}.options]
 custom_template/debug=""
 """
-# A plugin of the user's, which waits in the editor until the open scene's terrain shows a package cooked anew.
+# A user's plugin, which waits in the editor until the open scene's terrain shows a package cooked anew.
 WATCHER = """@tool
 extends EditorPlugin
 

@@ -71,9 +71,9 @@ def assert_shows_the_frame(engine, viewer, camera):
     for draw in shown["draws"]:
         indices = np.frombuffer(base64.b64decode(draw["indices"]), f"<u{package.terrain['index_bytes']}")
         expected = stored_indices(package, draws, draw["unit"])
-        expected += np.reshape(
-            sum((own for unit, own in skirts if unit == draw["unit"]), []), (-1, 3)
-        ).tolist()
+        for unit, own in skirts:
+            if unit == draw["unit"]:
+                expected += np.reshape(own, (-1, 3)).tolist()
         assert sorted(indices[::-1].reshape(-1, 3).tolist()) == sorted(expected)
     assert_holds_what_is_demanded(viewer, camera, shown["held"])
     return draws
