@@ -1,4 +1,4 @@
-"""What the Godot add-on costs in time and memory, on a painted terrain. It needs Godot and Xvfb, as the tests do."""
+"""The Godot add-on's time and memory on a painted terrain. It needs Godot and Xvfb, as the tests do."""
 
 import argparse
 import json
