@@ -91,18 +91,22 @@ export class Resources {
   /** Catches up with the store. It deletes before it makes, so that the GPU never holds both. */
   refresh() {
     const keys = new Set([...this.#changed].map((chain) => (this.#isArray(chain.kind) ? chain.kind : chain)));
+    for (const key of keys) for (const chain of this.#chainsOf(key)) this.#dropFreed(chain);
     this.#changed.clear();
     for (const key of keys) this.#delete(key);
     for (const key of keys) {
       const made = typeof key === "number" ? this.#makeArray(key) : key.usable.length && this.#make(key);
       if (made) this.#keep(key, made);
-      if (made && this.onlyDevice) this.#freeFinest(key);
+      if (made && this.onlyDevice) this.#freeFinest(this.#chainsOf(key));
     }
   }
 
-  /** A texture that has its finest mip is made again only without that mip, which is three quarters of it. */
-  #freeFinest(key) {
-    const chains = typeof key === "number" ? this.#slices(key) : [key];
+  #chainsOf(key) {
+    return typeof key === "number" ? this.#slices(key).filter(Boolean) : [key];
+  }
+
+  /** The finest mip is three quarters of a texture, and once that is there the next change can only drop it. */
+  #freeFinest(chains) {
     if (chains.some(({ kind }) => TRAITS[kind].use !== "texture" || kind === Kind.heightTexture)) return;
     const { directory } = this.terrain;
     const isWhole = ({ kind, unit, index }) =>
@@ -112,14 +116,11 @@ export class Resources {
     if (chains.every(isWhole)) for (const chain of chains) chain.levels[chain.first].data = null;
   }
 
-  /** Takes over a store from Resources that are closed, as after a lost context. What they freed is fetched again. */
-  takeOver() {
-    const { store, terrain } = this;
-    for (const chain of store.chains) {
-      const { kind, unit, index, first } = chain;
-      if (chain.levels[first]?.data === null) store.remove(terrain.directory.find(kind, unit, index, first));
-      this.outdate(chain);
-    }
+  /** Where a freed level is needed after all, as when a context was lost, its chunk is dropped to be fetched again. */
+  #dropFreed({ kind, unit, index, levels }) {
+    levels.forEach((level, number) => {
+      if (level?.data === null) this.store.remove(this.terrain.directory.find(kind, unit, index, number));
+    });
   }
 
   get(kind, unit = WHOLE_TERRAIN, index = 0) {

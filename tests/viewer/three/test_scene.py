@@ -62,7 +62,7 @@ def test_it_takes_shadows_and_casts_them_from_out_of_view(stage, yard, name):
       post.castShadow = true;
       scene.add(post);
       const taken = await settled(above);
-      terrain.castShadow = true;
+      terrain.traverse((one) => (one.castShadow = true));
       const cast = await settled(above);
       sun.shadow.autoUpdate = false;
       const kept = await settled(above);
@@ -73,6 +73,7 @@ def test_it_takes_shadows_and_casts_them_from_out_of_view(stage, yard, name):
     assert (at(taken, 45, 44) < lit - 40).all() and (at(taken, 30) == lit).all()
     # The wall's shadow ends at 12 + 12 / tan(25°) = 37.7 m.
     assert (at(cast, 37) < lit - 40).all() and (at(cast, 38.5) == lit).all()
+    assert cast.calls <= kept.calls + 1 + 16  # the post and each component, once
     assert difference(cast, kept) == 0 and kept.calls == kept.info["drawCalls"] + 1 < cast.calls
     assert (at(ignored, 45, 44) == lit).all() and (at(ignored, 30) == lit).all()
 

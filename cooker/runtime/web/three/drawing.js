@@ -19,7 +19,8 @@ export class Drawing {
     const gpu = new Gpu(renderer, anisotropy);
     Object.assign(this, { terrain, planner: new Planner(loading) });
     this.resources = new Resources(gpu, store, { onlyDevice: loading.scene.device });
-    this.resources.takeOver();
+    for (const chain of store.chains) this.resources.outdate(chain);
+    this.resources.refresh();
     this.materials = new Materials(loading, this.resources);
     [this.seen, this.casting] = [
       (defines) => new ColorDraw(gpu, defines, onMaterial),
@@ -41,13 +42,15 @@ export class Drawing {
       draw.setBlend(blend);
       draw.renderOrder = FIRST_ORDER + n * ORDER_STEP;
       draw.receiveShadow = owner.receiveShadow;
-      draw.castShadow = false;
       // What the planner has not culled, three.js culls for each camera that renders it.
       draw.frustumCulled = planes.length === 0;
     });
     const casters = owner.castShadow ? planner.units(view, [], { depthOnly: true }) : [];
     const casting = this.#arrange(this.casting, view, casters, ({ ring }) => materials.geometryDefines(ring));
-    for (const { draw } of casting) draw.material.shadowSide = owner.shadowSide;
+    for (const { draw } of casting) {
+      draw.castShadow = true;
+      draw.material.shadowSide = owner.shadowSide;
+    }
     for (const { draw } of [...seen, ...casting]) draw.layers.mask = owner.layers.mask;
     this.root.updateWorldMatrix(false, true, true);
   }

@@ -4,6 +4,7 @@ import * as THREE from "three";
 import { fitToTerrain } from "./shading.js";
 
 const MIXED_LODS = [0, 0, 0, 0];
+const NOTHING = [0, -1]; // three.js makes no draw call for a range whose length is below 0
 /** three.js binds as many textures as a list has, so each list is filled to its length in the shaders. */
 const SAMPLER_LISTS = { u_weights: 4, u_layer_colors: 4, u_layer_surfaces: 4, u_color_pages: 2 };
 
@@ -14,13 +15,15 @@ function uniformValue(name, value) {
   return name === "u_weights" ? [value.object] : (value?.object ?? value);
 }
 
+/** It draws either in shadow maps or outside them, and never in both. */
 class Draw extends THREE.Mesh {
   uniforms = {};
   #buffers = [];
+  #range = NOTHING;
 
-  constructor(gpu, material) {
+  constructor(gpu, material, isForShadows) {
     super(new THREE.BufferGeometry(), material);
-    this.gpu = gpu;
+    Object.assign(this, { gpu, isForShadows });
     this.matrixAutoUpdate = false;
     this.geometry.boundingBox = new THREE.Box3();
     this.geometry.boundingSphere = new THREE.Sphere();
@@ -40,11 +43,16 @@ class Draw extends THREE.Mesh {
       geometry.setIndex(gpu.attribute(indices, 1, indexBytes));
     }
     this.setUniforms({ u_lod: gridLods ? MIXED_LODS : lod });
-    this.setRange(first, count);
+    this.#range = [first, count];
+    this.onAfterShadow();
   }
 
-  setRange(first, count) {
-    this.geometry.setDrawRange(first, count);
+  onBeforeShadow() {
+    this.geometry.setDrawRange(...(this.isForShadows ? this.#range : NOTHING));
+  }
+
+  onAfterShadow() {
+    this.geometry.setDrawRange(...(this.isForShadows ? NOTHING : this.#range));
   }
 
   setUniforms(values) {
@@ -76,7 +84,7 @@ class Draw extends THREE.Mesh {
 /** One pass over ground that is seen. */
 export class ColorDraw extends Draw {
   constructor(gpu, defines, onMaterial) {
-    super(gpu, new THREE.MeshLambertMaterial({ name: "terrain" }));
+    super(gpu, new THREE.MeshLambertMaterial({ name: "terrain" }), false);
     onMaterial?.(this.material);
     fitToTerrain(this.material, defines, this.uniforms);
   }
@@ -94,31 +102,12 @@ export class ColorDraw extends Draw {
   }
 }
 
-/**
- * A unit in shadow maps, with its sections that are out of view. three.js has no mesh that only casts, but it
- * makes no draw call for a range whose length is below 0.
- */
+/** A unit in shadow maps, with its sections that are out of view. */
 export class ShadowDraw extends Draw {
-  #range;
-
   constructor(gpu, defines) {
-    super(gpu, new THREE.MeshBasicMaterial({ name: "terrain shadow", fog: false }));
-    this.castShadow = true;
+    super(gpu, new THREE.MeshBasicMaterial({ name: "terrain shadow", fog: false }), true);
     this.customDepthMaterial = fitToTerrain(new THREE.MeshDepthMaterial(), defines, this.uniforms);
     this.customDistanceMaterial = fitToTerrain(new THREE.MeshDistanceMaterial(), defines, this.uniforms);
-    this.onAfterShadow();
-  }
-
-  setRange(first, count) {
-    this.#range = [first, count];
-  }
-
-  onBeforeShadow() {
-    this.geometry.setDrawRange(...this.#range);
-  }
-
-  onAfterShadow() {
-    this.geometry.setDrawRange(0, -1);
   }
 }
 
