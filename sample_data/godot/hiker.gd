@@ -13,7 +13,10 @@ func _process(delta: float) -> void:
 	var speed := (get_parent() as CharacterBody3D).get_real_velocity().slide(Vector3.UP).length()
 	_phase += minf(speed * RADIANS_A_METRE, MOST_RADIANS_A_SECOND) * delta
 	_swing = move_toward(_swing, SWING_RADIANS * minf(speed, 1.0), 4 * delta)
-	var angle := _swing * sin(_phase)
+	stride(_swing * sin(_phase))
+
+
+func stride(angle: float) -> void:
 	$LeftLeg.rotation.x = angle
 	$RightLeg.rotation.x = -angle
 	$LeftArm.rotation.x = -angle

@@ -13,13 +13,18 @@ func _initialize() -> void:
 	root.add_child(island)
 	island.get_node(^"Caption").hide()
 	var walker := island.get_node(^"Walker")
-	walker.camera_distance = 9.5
+	walker.camera_distance = 10.5
 	walker.boom.rotation_degrees = Vector3(-9, -6, 0)
 	walker.camera.fov = 50
 	for _step in STEPS:
 		await physics_frame
 	walker.camera.global_rotation_degrees = Vector3(2, 19, 0)
 	await island.get_node(^"Terrain").settled
+	var hiker := walker.get_node(^"Hiker")
+	hiker.set_process(false)
+	hiker.rotation_degrees.y = 25
+	hiker.stride(0.36)
+	await process_frame
 	root.disable_3d = false
 	RenderingServer.force_draw(false)
 	quit(root.get_texture().get_image().save_jpg(OS.get_cmdline_user_args()[0], 0.9))

@@ -89,6 +89,21 @@ def test_it_takes_godots_lights_shadows_and_fog(drawn, world):
         assert drawn.frame(SIZE)[1] == 0
 
 
+def test_grain_speckles_only_ground_without_textures(drawn, world):
+    changes = []
+    for name in ("bare", "mips"):
+        with open_package(world(name)) as package:
+            drawn.open(package.path)
+            drawn.change(
+                "environment", {"ambient_light_energy": "0.5", "ambient_light_color": "Color(1, 1, 1, 1)"}
+            )
+            drawn.look(overlooking(package))
+        plain = drawn.frame(SIZE)[0]
+        drawn.change("terrain", {"grain": "1.0"})
+        changes.append(np.abs(drawn.frame(SIZE)[0] - plain).mean())
+    assert changes[0] > 2 and changes[1] == 0
+
+
 def test_on_4033_it_holds_at_most_half_more_than_the_working_set(drawn, tmp_path):
     def held():
         return sum(drawn.memory().values())

@@ -42,6 +42,11 @@ const GROUP := &"cooked_terrains"
 	set(value):
 		casts_shadows = value
 		_place()
+## Speckles the near ground of a package that has no textures yet.
+@export_range(0, 1) var grain := 0.0:
+	set(value):
+		grain = value
+		_place()
 
 @export_group("Collision")
 ## Nodes that have collision around them, as the camera does.
@@ -195,6 +200,7 @@ func _place() -> void:
 		return
 	var scenario := get_world_3d().scenario if is_visible_in_tree() else RID()
 	_session.streamer.drawing.place(scenario, _to_world, render_layers, casts_shadows)
+	_session.streamer.drawing.set_grain(grain)
 	_session.collision.place(get_world_3d().space, _to_world, collision_layer, collision_mask)
 	_turn_sun.call_deferred()
 

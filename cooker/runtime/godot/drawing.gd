@@ -56,6 +56,12 @@ func place(scenario: RID, transform: Transform3D, render_layers: int, casts_shad
 		_place(instance)
 
 
+func set_grain(grain: float) -> void:
+	_materials.grain = grain
+	for instance: Instance in shown.values() + _next.values():
+		instance.material.set_shader_parameter(&"u_grain", grain)
+
+
 ## Makes what the planner's draws need, until the deadline. Returns whether all of it is there.
 func prepare(deadline: int) -> bool:
 	for key: PackedInt32Array in _planner.new_indices.keys():

@@ -19,7 +19,10 @@ const MAP_UNIFORMS: Dictionary[int, StringName] = {
 ## After so many, the patches of a detiled layer recur.
 const DETILE_REPEATS := 1024
 const MOST_LODS := 8
+## The side of the texture that stands in for a layer's when no layer has one.
+const PLAIN_TEXELS := 4
 
+var grain := 0.0
 var _terrain: Terrain
 var _planner: Planner
 ## By whether it is for groups, and whether it is far.
@@ -71,6 +74,7 @@ func make(unit: Unit, is_far: bool) -> ShaderMaterial:
 		&"u_height_span": Vector2(_planner.value_span),
 		&"u_extent": Vector4(last.x, last.y, rest.x, rest.y),
 		&"u_far_distance": _terrain.far_distance,
+		&"u_grain": grain,
 		&"u_sun_direction": _terrain.sun_direction,
 	}
 	if not is_far and not _terrain.layers.is_empty():
@@ -144,7 +148,13 @@ func _options(is_group: bool, is_far: bool) -> Dictionary[String, bool]:
 		"TRIPLANAR": is_full and _terrain.any_layer_has(Format.Feature.TRIPLANAR),
 		"DETILE": is_full and _terrain.any_layer_has(Format.Feature.DETILE),
 		"TINT": is_full and record.color_tint > 0,
+		"GRAIN": not is_group and not is_far and not _has_textures(),
 	}
+
+
+func _has_textures() -> bool:
+	var records := _terrain.file.chain(_terrain.color_kind())
+	return not records.is_empty() and records[0].width > PLAIN_TEXELS
 
 
 ## Layers' coordinates count from the unit's corner, so they are precise however large the world is.

@@ -41,6 +41,9 @@ varying vec3 v_sun_direction;  // in the view's space
 #include "shared_vertex.gdshaderinc"
 #include "shared_ground.gdshaderinc"
 #include "shared_response.gdshaderinc"
+#ifdef TERRAIN_GRAIN
+#include "grain.gdshaderinc"
+#endif
 
 // The mesh has only indices. These count through a unit's LODs, coarsest first, and through each row by row.
 TerrainVertex indexed_vertex(int index) {
@@ -85,6 +88,9 @@ void vertex() {
 
 void fragment() {
     Ground ground = terrain_ground();
+#ifdef TERRAIN_GRAIN
+    if (u_grain > 0.0) ground.color *= grain((INV_VIEW_MATRIX * vec4(VERTEX, 1.0)).xz);
+#endif
 #ifdef TERRAIN_DECODE_SRGB
     ALBEDO = to_srgb(ground.color);
 #else
