@@ -43,7 +43,7 @@ def command(project, *arguments, renderer=None):
 
 
 def complaints(lines):
-    return [line for line in lines if "ERROR" in line]
+    return [line for line in lines if "ERROR" in line or "not supported by hardware" in line]
 
 
 def run(project, *arguments):

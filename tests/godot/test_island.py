@@ -86,7 +86,7 @@ def test_rays_meet_the_drawn_ground_name_its_material_and_pass_through_the_cave(
     places = cave + np.vstack([random.uniform(-400, 400, (1200, 2)), random.uniform(-25, 25, (600, 2))])
     places[:100, 0] = np.rint(places[:100, 0] / 252) * 252  # on the borders between components
     places = np.float32(places).tolist()
-    names, passed = set(), 0
+    names, passed, gaps = set(), 0, []
     for (x, z), hit in zip(
         places, physics.cast([[[x, 400, z], [x, -50, z]] for x, z in places]), strict=True
     ):
@@ -95,10 +95,11 @@ def test_rays_meet_the_drawn_ground_name_its_material_and_pass_through_the_cave(
             assert hit is None
             passed += 1
         else:
-            assert hit["at"][1] == pytest.approx(island.ground_height(x, z, 0), abs=0.03)
+            gaps.append(abs(hit["at"][1] - island.ground_height(x, z, 0)))
             assert hit["material"] == island.physical_materials[material]
             names.add(hit["material"])
-    assert passed > 10 and len(names) >= 3
+    print(f"Rays meet the ground within {1000 * max(gaps):.1f} mm")
+    assert max(gaps) < 0.03 and passed > 10 and len(names) >= 3
 
 
 def test_slanted_rays_meet_it_too(physics, island):

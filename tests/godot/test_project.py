@@ -72,14 +72,17 @@ func _ready() -> void:
 	while EditorInterface.get_edited_scene_root() == null:
 		await get_tree().process_frame
 	var terrain := EditorInterface.get_edited_scene_root() as CookedTerrain
+	terrain._look_button.call()
 	await terrain.settled
+	var eye := EditorInterface.get_editor_viewport_3d().get_camera_3d().global_position
+	var is_above := eye.y > terrain.bounds().end.y
 	var heights := [terrain.height_at(20, 30)]
 	DirAccess.rename_absolute("res://later.bin", terrain.package_path)
 	while terrain.height_at(20, 30) == heights[0]:
 		await get_tree().process_frame
 	await terrain.settled
 	heights.append(terrain.height_at(20, 30))
-	print("ANSWER ", JSON.stringify([heights, terrain._session.streamer.drawing.shown.size()]))
+	print("ANSWER ", JSON.stringify([heights, terrain._session.streamer.drawing.shown.size(), is_above]))
 	get_tree().quit()
 """
 
@@ -171,11 +174,11 @@ def test_it_shows_in_the_editor_and_follows_a_new_cook(game, tmp_path):
     (project / "addons/watcher/plugin.cfg").write_text(f'[plugin]\n{keys}script="watcher.gd"\n')
     with (project / "project.godot").open("a") as settings:
         settings.write('[editor_plugins]\nenabled=PackedStringArray("res://addons/watcher/plugin.cfg")\n')
-    heights, units_shown = answer_of(run(project, "--editor", "res://level.tscn"))
+    heights, units_shown, is_seen_from_above = answer_of(run(project, "--editor", "res://level.tscn"))
     for height, path in zip(heights, [game / "maps/height.godot.terrain", later], strict=True):
         with open_package(path) as package:
             assert height == pytest.approx(package.ground_height(20, 30, 0))
-    assert units_shown > 0
+    assert units_shown > 0 and is_seen_from_above
 
 
 @pytest.mark.tools

@@ -32,6 +32,8 @@ const GROUP := &"cooked_terrains"
 @export var camera: Camera3D
 ## A light to turn as the baked sun shines, when the game runs. Baked shadows darken only a light that shines that way.
 @export var sun: DirectionalLight3D
+## The editor's camera starts at the origin, which is often under the ground, where nothing shows.
+@export_tool_button("Look at the terrain", "Camera3D") var _look_button := _look_in_editor
 
 @export_group("Drawing")
 @export_flags_3d_render var render_layers := 1:
@@ -241,6 +243,14 @@ func _announce() -> void:
 func _collide() -> void:
 	if _open():
 		_session.collide(_camera_places(), _followed_places(), collision_distance)
+
+
+func _look_in_editor() -> void:
+	if _open():
+		var box := bounds()
+		var away := minf(0.6 * box.size.length(), _current_camera().far / 3)
+		var middle := box.get_center()
+		_current_camera().look_at_from_position(middle + Vector3(0, 0.5 * box.size.y + 0.4 * away, away), middle)
 
 
 func _current_camera() -> Camera3D:

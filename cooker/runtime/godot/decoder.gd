@@ -14,6 +14,7 @@ const Kind := Format.Kind
 const VERTICES_A_ROW := 256
 
 var _terrain: Terrain
+var _lacking_formats := ImageFormats.lacking()
 
 
 func _init(terrain: Terrain) -> void:
@@ -77,7 +78,12 @@ func _mipped(records: Array[Record], size: Vector2i) -> Image:
 	var data := _joined(records, ImageFormats.chain_bytes(format, size.x, size.y))
 	if data.is_empty():
 		return null
-	return Image.create_from_data(size.x, size.y, size != Vector2i.ONE, ImageFormats.FORMATS[format], data)
+	var image := Image.create_from_data(size.x, size.y, size != Vector2i.ONE, ImageFormats.FORMATS[format], data)
+	# Otherwise Godot would do it on the main thread, with a warning for each texture.
+	if _lacking_formats.has(format):
+		image.decompress()
+		image.convert(Image.FORMAT_RGBA8)
+	return image
 
 
 func _layer_images(chain: Chain) -> Variant:

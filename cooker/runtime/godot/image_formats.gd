@@ -18,6 +18,23 @@ const FORMATS: Dictionary[int, Image.Format] = {
 	Encoding.ASTC_4X4: Image.FORMAT_ASTC_4x4,
 	Encoding.ASTC_8X8: Image.FORMAT_ASTC_8x8,
 }
+## What `RenderingServer.has_os_feature` calls each family of compressed formats.
+const FEATURES := {
+	"s3tc": [Encoding.BC1],
+	"rgtc": [Encoding.BC5],
+	"bptc": [Encoding.BC7],
+	"etc2": [Encoding.ETC1, Encoding.ETC2_RGB, Encoding.ETC2_RGBA],
+	"astc": [Encoding.ASTC_4X4, Encoding.ASTC_8X8],
+}
+
+
+## The formats that this GPU cannot take. With no display there are none, since nothing is uploaded.
+static func lacking() -> PackedInt32Array:
+	var formats := PackedInt32Array()
+	for feature: String in FEATURES:
+		if DisplayServer.get_name() != "headless" and not RenderingServer.has_os_feature(feature):
+			formats.append_array(FEATURES[feature])
+	return formats
 
 
 ## Of a mip chain from this size down to 1×1.
