@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from cooker.findings import CookError, failure
 
-_PREFIX, _SUFFIX = ".cooker-", ".tmp"
+_PREFIX, _SUFFIX, _NOTICE_SUFFIX = ".cooker-", ".tmp", ".notice"
 _RANDOM_BYTES = 8
 _FLUSH_BYTES = 8 << 20  # written, after which the disk is set to work on them
 # Windows, and a folder shared from it, will not rename or delete a file that a scanner or a reader has open.
@@ -149,10 +149,53 @@ def delete(paths: Iterable[Path]) -> dict[Path, OSError]:
 
 def sweep(folder: Path) -> None:
     """Delete the temporary files of writers that were killed, and none of a living writer's."""
+    for suffix in (_SUFFIX, _NOTICE_SUFFIX):
+        _swept(folder, suffix)
+
+
+def _swept(folder: Path, suffix: str) -> list[Path]:
+    """Those that were there before the sweep."""
+    paths = []
     with suppress(OSError, ValueError):  # a folder that cannot be listed is reported by whatever writes to it
-        for path in folder.glob(f"{_PREFIX}{'[0-9a-f]' * 2 * _RANDOM_BYTES}{_SUFFIX}"):
-            with suppress(OSError):
-                _remove_if_abandoned(path)
+        paths = list(folder.glob(f"{_PREFIX}{'[0-9a-f]' * 2 * _RANDOM_BYTES}{suffix}"))
+    for path in paths:
+        with suppress(OSError):
+            _remove_if_abandoned(path)
+    return paths
+
+
+@contextmanager
+def _claimed(folder: Path, suffix: str) -> Iterator[tuple[Path, BinaryIO]]:
+    """A new file that no sweep takes while the block lasts. It is then deleted, unless it was renamed."""
+    while True:
+        path = folder / f"{_PREFIX}{secrets.token_hex(_RANDOM_BYTES)}{suffix}"
+        try:
+            with path.open("xb") as file:
+                _claim(file)
+                if path.exists():  # or else another process swept it before the claim
+                    yield path, file
+                    return
+        finally:
+            if os.path.lexists(path):
+                delete([path])
+
+
+@contextmanager
+def notice(folder: Path, data: bytes) -> Iterator[None]:
+    """Let other processes read `data` with `notices`, for as long as the block and this process last."""
+    with _claimed(folder, _NOTICE_SUFFIX) as (_, file):
+        file.write(data)
+        file.flush()
+        yield
+
+
+def notices(folder: Path) -> list[bytes]:
+    """Those of living writers. One that is just being written may be cut short."""
+    found = []
+    for path in _swept(folder, _NOTICE_SUFFIX):
+        with suppress(OSError):
+            found.append(path.read_bytes())
+    return found
 
 
 @contextmanager
@@ -160,27 +203,17 @@ def replacing(
     target: Path, pieces: Iterable[bytes | memoryview], *, scratch: Path | None = None, durable: bool = True
 ) -> Iterator[Path]:
     """Write `pieces` to a temporary file, yield its path for checks, and rename it if they pass."""
-    while True:
-        path = (scratch or target.parent) / f"{_PREFIX}{secrets.token_hex(_RANDOM_BYTES)}{_SUFFIX}"
-        try:
-            with path.open("xb") as file:
-                _claim(file)
-                if not path.exists():  # another process swept it before the claim
-                    continue
-                if durable:
-                    with _flushing(file, pieces):
-                        yield path
-                else:
-                    file.writelines(pieces)
-                    file.flush()
-                    yield path
-                if sys.platform == "win32":
-                    file.close()
-                rename(path, target)
-                return
-        finally:
-            if os.path.lexists(path):
-                delete([path])
+    with _claimed(scratch or target.parent, _SUFFIX) as (path, file):
+        if durable:
+            with _flushing(file, pieces):
+                yield path
+        else:
+            file.writelines(pieces)
+            file.flush()
+            yield path
+        if sys.platform == "win32":
+            file.close()
+        rename(path, target)
 
 
 @contextmanager

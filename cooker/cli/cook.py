@@ -1,6 +1,7 @@
 """`cooker cook`."""
 
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,8 @@ import click
 
 from cooker.cli.options import (
     ANY_PATH,
+    cache_keywords,
+    cache_options,
     count_line,
     force_option,
     html_option,
@@ -35,13 +38,7 @@ if TYPE_CHECKING:
 @click.command("cook")
 @terrain_options
 @click.option("-o", "--output", type=ANY_PATH, default="cooked", metavar="DIR", help="Default: cooked.")
-@click.option(
-    "--cache", "cache_folder", type=ANY_PATH, metavar="DIR", help="Default: COOKER_CACHE, or the user's own."
-)
-@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
-@click.option(
-    "--cache-size", envvar="COOKER_CACHE_SIZE", default="8 GiB", metavar="SIZE", help="Default: 8 GiB."
-)
+@cache_options
 @click.option("--explain", is_flag=True, help="Say why jobs missed the cache.")
 @click.option("--timings", is_flag=True, help="Show the time by stage.")
 @click.option("--watch", is_flag=True, help="Cook again whenever the project or a source changes.")
@@ -58,14 +55,10 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
     A SOURCE is a project file, a bare heightmap, or a folder of projects.
     """
     from cooker.pipeline.cook import cook
-    from cooker.project.profiles import parse_size
 
-    if given["no_cache"] and given["cache_folder"]:
-        raise click.UsageError("--cache and --no-cache exclude each other.")
+    cache = cache_keywords(given)
     if output.suffix.lower() == ".terrain":
         raise click.BadParameter("It names the folder that packages go into, not a package.", param_hint="-o")
-    if (cache_bytes := parse_size(given["cache_size"])) is None:
-        raise click.BadParameter('Give a size such as "20 GiB".', param_hint="--cache-size")
     if given["stamp"] and given["depfile"] in (None, given["stamp"]):
         raise click.UsageError("--stamp names the target of a depfile, so give --depfile another file.")
     settings = with_bias(given["settings"], given["mobile_lod_bias"])
@@ -77,14 +70,13 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
                 platforms,
                 output,
                 settings=settings,
-                cache=False if given["no_cache"] else given["cache_folder"] or True,
-                cache_bytes=cache_bytes,
                 progress=progress,
                 check=False,
                 prune=given["prune"],
                 keep_dates=given["keep_dates"],
                 session=session,
                 refused_output=refused_output,
+                **cache,
                 **{key: given[key] for key in ("threads", "scheduler", "strict", "explain", "force")},
             )
 
@@ -104,9 +96,12 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
         return outcome
 
     if given["watch"]:
+        from cooker.pipeline.running.notices import Notices
         from cooker.pipeline.running.watch import watch
 
-        watch(list(sources), platforms, settings, once, lambda: tell("Watching for changes; Ctrl-C stops."))
+        idle = partial(tell, "Watching for changes; Ctrl-C stops.")
+        with closing(Notices()) as notices:
+            watch(list(sources), platforms, settings, partial(notices.around, once), idle)
     elif not once().ok:
         click.get_current_context().exit(1)
 

@@ -62,6 +62,10 @@ platforms_option = click.option(
     "Default: the project's targets, or all four.",
 )
 
+bias_option = click.option(
+    "--mobile-lod-bias", type=click.IntRange(0, 255), metavar="N", help="Top LODs to drop on mobile."
+)
+
 jobs_option = click.option(
     "-j",
     "--jobs",
@@ -97,9 +101,7 @@ def terrain_options(command: Command) -> Command:
     options = (
         click.argument("sources", nargs=-1, required=True, type=ANY_PATH, metavar="SOURCE..."),
         platforms_option,
-        click.option(
-            "--mobile-lod-bias", type=click.IntRange(0, 255), metavar="N", help="Top LODs to drop on mobile."
-        ),
+        bias_option,
         set_option,
         click.option(
             "--strict", is_flag=True, help="Fail on warnings too, save those that a project lists in `allow`."
@@ -117,6 +119,43 @@ def terrain_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def cache_options(command: Command) -> Command:
+    options = (
+        click.option(
+            "--cache",
+            "cache_folder",
+            type=ANY_PATH,
+            metavar="DIR",
+            help="Default: COOKER_CACHE, or the user's own.",
+        ),
+        click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+        click.option(
+            "--cache-size",
+            envvar="COOKER_CACHE_SIZE",
+            default="8 GiB",
+            metavar="SIZE",
+            help="Default: 8 GiB.",
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def cache_keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """For `cook`, from the values of `cache_options`."""
+    from cooker.project.profiles import parse_size
+
+    if given["no_cache"] and given["cache_folder"]:
+        raise click.UsageError("--cache and --no-cache exclude each other.")
+    if (cache_bytes := parse_size(given["cache_size"])) is None:
+        raise click.BadParameter('Give a size such as "20 GiB".', param_hint="--cache-size")
+    return {
+        "cache": False if given["no_cache"] else given["cache_folder"] or True,
+        "cache_bytes": cache_bytes,
+    }
 
 
 def with_bias(settings: dict[str, Any], bias: int | None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from cooker import atomic
 from cooker.findings import CookError, Finding, note
 from cooker.package.contents import Contents
+from cooker.package.kinds import Kind
 from cooker.package.parts_folder import PartsFolder
 from cooker.package.reader import open_package
 from cooker.package.writer import PackageFiles, Spool, in_parts, one_file
@@ -102,7 +103,7 @@ def _replace(planned: PlannedTerrain, target: Target, files: PackageFiles, spool
     folder = planned.parts_folder(path)
     with atomic.replacing(path, files.root.pieces(spool)) as draft, open_package(draft) as package:
         findings = _budget_findings(planned, package, package.package_bytes) + _oversize_findings(
-            target, files
+            target, files, package
         )
         if any(one.severity == "error" for one in planned.judge(findings)):
             package.path = str(path)
@@ -117,15 +118,17 @@ def _replace(planned: PlannedTerrain, target: Target, files: PackageFiles, spool
     return _Attempt(findings, written)
 
 
-def _oversize_findings(target: Target, files: PackageFiles) -> list[Finding]:
-    largest = max((part.file_bytes for part in files.parts.values()), default=0)
-    if target.part_bytes is None or largest <= target.part_bytes:
+def _oversize_findings(target: Target, files: PackageFiles, contents: Contents) -> list[Finding]:
+    sizes = [part.file_bytes for part in files.parts.values()]
+    if target.part_bytes is None or (largest := max(sizes, default=0)) <= target.part_bytes:
         return []
+    x, z = contents.table(Kind.PARTS)["ground"][sizes.index(largest)].tolist()[:2]
+    place = contents.locator.component(x // contents.grid.sections, z // contents.grid.sections)
     message = (
         f"On {target.name}, the largest part is {size_text(largest)}, over the part_size of "
-        f"{size_text(target.part_bytes)}, because a component is never split."
+        f"{size_text(target.part_bytes)}, because a component is never split. It starts {place.in_component}."
     )
-    return [note("part-oversize", message, "Raise part_size, or use smaller components.")]
+    return [note("part-oversize", message, "Raise part_size, or use smaller components.").at(place)]
 
 
 def _budget_findings(planned: PlannedTerrain, contents: Contents, package_bytes: int | None) -> list[Finding]:

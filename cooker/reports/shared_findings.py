@@ -10,11 +10,16 @@ from cooker.reports.text import listed
 
 def said_once(findings: Iterable[Finding]) -> list[Finding]:
     """Findings that differ only in "On PLATFORM, " and in their fixes become one, with no `platform`."""
-    alike: dict[object, list[Finding]] = {}
+    return [found[0] if len(found) == 1 else _joined(found) for found in alike(findings)]
+
+
+def alike(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """The findings that `said_once` makes each of its own from."""
+    groups: dict[object, list[Finding]] = {}
     for number, one in enumerate(findings):
         what = one.code, one.severity, one.source, one.file, one.message.removeprefix(_opening(one))
-        alike.setdefault(number if one.platform is None else what, []).append(one)
-    return [found[0] if len(found) == 1 else _joined(found) for found in alike.values()]
+        groups.setdefault(number if one.platform is None else what, []).append(one)
+    return list(groups.values())
 
 
 def without_repeated_fixes(findings: list[Finding]) -> list[Finding]:
@@ -38,9 +43,9 @@ def _joined(findings: list[Finding]) -> Finding:
         own_table = rf"platforms\.{re.escape(one.platform or '')}(?![\w-])"
         by_fix.setdefault(tuple(re.split(own_table, one.fix)), []).append(one)
     fixes = [
-        _fix(alike) if len(by_fix) == 1 else f"On {_platforms(alike)}: {_fix(alike)}"
-        for alike in by_fix.values()
-        if alike[0].fix
+        _fix(same) if len(by_fix) == 1 else f"On {_platforms(same)}: {_fix(same)}"
+        for same in by_fix.values()
+        if same[0].fix
     ]
     return replace(first, message=message, fix=" ".join(fixes), platform=None)
 

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -16,7 +17,10 @@ import numpy as np
 
 from cooker.findings import CookError, failure
 from cooker.package.kinds import KINDS
+from cooker.reports.cook_state import CookState
+from cooker.reports.text import printable
 from cooker.viewer.site import page_files
+from cooker.viewer.subjects import PackageSubject, ProjectSubject
 from cooker.viewer.watched import Snapshot, WatchedPackage
 
 _RANGE = re.compile(r"bytes=([0-9]{1,18})?-([0-9]{1,18})?")
@@ -48,8 +52,9 @@ class PreviewServer(ThreadingTCPServer):
     request_queue_size = 64  # the page asks for all its scripts at once
     allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
 
-    def __init__(self, package: Path, port: int = 0) -> None:
-        self.package = WatchedPackage(package)
+    def __init__(self, shown: Path | Callable[[], CookState], port: int = 0) -> None:
+        """`shown` is a package, or gives the latest state of a project's cook."""
+        self.subject = PackageSubject(shown) if isinstance(shown, Path) else ProjectSubject(shown)
         self.page = page_files()
         try:
             super().__init__(("127.0.0.1", port), _Handler)
@@ -66,23 +71,42 @@ class PreviewServer(ThreadingTCPServer):
         """The bytes to send, or one of the package's own files. `path` is only ever a key of a table."""
         if path in self.page:
             return HTTPStatus.OK, self.page[path]
-        snapshot = self.package.snapshot(with_parts=path.endswith(".json"))
+        asked = dict(parse_qsl(query))
         if path == "status.json":
-            status = {
-                "revision": snapshot.revision,
-                "problem": snapshot.problem,
-                "missing_parts": snapshot.missing_parts,
-            }
-            return HTTPStatus.OK, msgspec.json.encode(status)
+            return HTTPStatus.OK, msgspec.json.encode(self._status(asked.get("platform")))
+        try:
+            package = self.subject.package(asked.get("platform"))
+        except CookError:  # the status says why
+            package = None
+        if package is None:
+            return (HTTPStatus.OK, b"null") if path == "terrain.json" else _NO_FILE
+        snapshot = package.snapshot(with_parts=path == "terrain.json")
         if path == "terrain.json":
-            return HTTPStatus.OK, snapshot.description
+            choice = {"platforms": names} if (names := self.subject.platforms()) else {}
+            return HTTPStatus.OK, msgspec.json.encode(snapshot.description | choice)
         if path == "deflated.bin":
-            return self._deflated(snapshot, dict(parse_qsl(query)))
+            return self._deflated(package, snapshot, asked)
         if path not in snapshot.files:
             return _NO_FILE
         return _UNSETTLED if snapshot.problem else (HTTPStatus.OK, snapshot.files[path])
 
-    def _deflated(self, snapshot: Snapshot, query: dict[str, str]) -> tuple[HTTPStatus, bytes]:
+    def _status(self, platform: str | None) -> dict[str, Any]:
+        """Of the cook, and of the package's file. There is no revision until there is a package."""
+        status = self.subject.cook_status(platform)
+        status["platforms"] = self.subject.platforms()
+        status |= {"revision": None, "problem": None, "missing_parts": []}
+        try:
+            package = self.subject.package(status["platform"])
+        except CookError as problem:
+            return status | {"problem": printable(str(problem))}
+        if package is None:
+            return status
+        now = package.snapshot()
+        return status | {"revision": now.revision, "problem": now.problem, "missing_parts": now.missing_parts}
+
+    def _deflated(
+        self, package: WatchedPackage, snapshot: Snapshot, query: dict[str, str]
+    ) -> tuple[HTTPStatus, bytes]:
         if not _PLACES.fullmatch(query.get("places", "")):
             return _NO_FILE
         if snapshot.problem or query.get("revision") != str(snapshot.revision):
@@ -91,7 +115,7 @@ class PreviewServer(ThreadingTCPServer):
         if places.max() >= len(kinds) or not np.isin(kinds[places], list(KINDS)).all():
             return _NO_FILE
         try:
-            data = self.package.deflated(snapshot, places)
+            data = package.deflated(snapshot, places)
         except CookError:
             return HTTPStatus.UNPROCESSABLE_ENTITY, b"The package is damaged; `cooker verify` says where."
         return _UNSETTLED if data is None else (HTTPStatus.OK, data)
@@ -175,4 +199,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The page polls every second, which would bury the terminal."""
+        """The page polls all the time, which would bury the terminal."""

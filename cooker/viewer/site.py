@@ -1,6 +1,7 @@
 """The previewer's files. `cooker view` serves them, and `export --as web` writes them."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
@@ -29,17 +30,17 @@ def revision(package: Package) -> int:
     return int(package.header["header_crc"])
 
 
-def description(package: Package, missing_parts: list[int], *, live: bool) -> bytes:
-    """terrain.json, for the panel. With `live`, the page watches for a new cook."""
-    facts = {
+def description(package: Package, missing_parts: list[int], *, live: bool) -> dict[str, Any]:
+    """terrain.json, for the panel. With `live`, the page asks its server how the cook stands."""
+    return {
         "name": package.manifest.name,
         "platform": package.manifest.platform,
+        "platforms": [package.manifest.platform],  # that the page may ask for
         "revision": revision(package),
         "live": live,
         "missing_parts": missing_parts,
         "working_sets": [_working_set(package, device) for device in package.devices.values()],
     }
-    return msgspec.json.encode(facts)
 
 
 def _working_set(package: Package, device: Device) -> dict[str, int]:
@@ -55,5 +56,5 @@ def site_files(package: Package) -> Iterator[tuple[str, bytes]]:
             missing_parts.append(number)
         else:
             yield path, data
-    yield "terrain.json", description(package, missing_parts, live=False)
+    yield "terrain.json", msgspec.json.encode(description(package, missing_parts, live=False))
     yield from page_files().items()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from cooker.findings import CookError, failure
 from cooker.package.reader import Package
@@ -28,7 +29,7 @@ class Snapshot:
     """The last sound revision, closed, and what is wrong with the file now, if anything."""
 
     package: _ReopenablePackage
-    description: bytes
+    description: dict[str, Any]
     missing_parts: list[int]  # their places in the table of parts
     files: dict[str, Path]  # the root and each part, by its path on the server
     problem: str | None = None

@@ -120,7 +120,7 @@ def test_an_export_is_that_of_the_single_file_and_needs_every_part(single, copy,
 
 def test_the_previewers_server_follows_parts_as_they_go_and_come(copy):
     with PreviewServer(copy) as server:
-        snapshot = server.package.snapshot()
+        snapshot = server.subject.package(None).snapshot()
         part = snapshot.package.parts[1].path
         assert server.answer(f"package.parts/{part.name}") == (HTTPStatus.OK, part)
         homes = snapshot.package.part_numbers(snapshot.package.records).tolist()

@@ -193,7 +193,8 @@ def test_a_failed_budget_keeps_the_last_good_package(world, output):
 
 def test_a_component_that_is_larger_than_a_part_is_noted(world, tmp_path):
     for size, noted in ((12_000, False), (500, True)):
-        assert ("part-oversize" in [one.code for one in world.cook(0, tmp_path, size).findings]) == noted
+        found = [one for one in world.cook(0, tmp_path, size).findings if one.code == "part-oversize"]
+        assert [one.places[0].in_component in one.message for one in found] == [True] * noted
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a symbolic link needs a privilege")

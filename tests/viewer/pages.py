@@ -8,11 +8,14 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
+import pytest
 
 from cooker.viewer.server import PreviewServer
 
 # No sky leaves the background magenta, and no smoothing leaves a crack its full colour.
 BARE = {"sky": 0, "haze": 0, "smooth": 0}
+DESKTOP, PHONE, PHONE_ON_ITS_SIDE = (720, 490), (360, 640), (640, 360)
+at_both_sizes = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
 
 _SHOW = """async (changes) => {
   const viewer = await previewer;
@@ -70,6 +73,10 @@ class Preview:
         assert result["error"] == 0, self.complaints
         return Frame(result)
 
+    def counts(self, **settings):
+        """As `show` gives them, without the cost of reading the picture."""
+        return self.page.evaluate("async (changes) => (await previewer).show(changes)", settings)
+
     def withhold(self, places):
         """From now on the page does without these records' chunks, as if they were late."""
         script = """async (places) => {
@@ -83,6 +90,42 @@ class Preview:
     @property
     def settings(self):
         return self.page.evaluate("async () => (await previewer).settings")
+
+    @property
+    def place(self):
+        """The camera and its target."""
+        return [np.array(self.settings[name]) for name in ("camera", "target")]
+
+    def until(self, condition):
+        for _ in range(3000):
+            if condition():
+                return
+            self.page.wait_for_timeout(20)
+        pytest.fail("The page never got there.")
+
+    def open_panel(self):
+        self.page.wait_for_selector("#panel")
+        if not self.page.evaluate("panel.open"):
+            self.page.tap("#name")
+
+    def landed(self):
+        """The camera and its target, once a flight has ended."""
+        self.until(lambda: not self.page.evaluate("async () => (await previewer).moves.isFlying"))
+        return self.place
+
+    def on_screen(self, x=0.5, y=0.5):
+        """The point of the page that lies at these shares of the canvas's width and height."""
+        box = self.page.locator("#canvas").bounding_box()
+        return box["x"] + x * box["width"], box["y"] + y * box["height"]
+
+    def swipe(self, *steps):
+        """Each step has a point for each finger."""
+        screen = self.page.context.new_cdp_session(self.page)
+        kinds = ["touchStart", *["touchMove"] * (len(steps) - 1), "touchEnd"]
+        for kind, points in zip(kinds, (*steps, ()), strict=True):
+            fingers = [{"x": x, "y": y, "id": finger} for finger, (x, y) in enumerate(points)]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+        screen.detach()
 
 
 @contextmanager
@@ -98,9 +141,9 @@ def running(server):
 
 
 @functools.cache
-def _shared_preview(browser):
+def _shared_preview(browser, is_phone):
     """A new window costs more than most tests do."""
-    page = browser.new_page(has_touch=True)
+    page = browser.new_page(has_touch=True, is_mobile=is_phone, reduced_motion="reduce" if is_phone else None)
     page.add_init_script(path=Path(__file__).with_name("spy.js"))
     return Preview(page)
 
@@ -108,7 +151,7 @@ def _shared_preview(browser):
 @contextmanager
 def opened(browser, url, size=(192, 108), prepare=None, **settings):
     """The page at `url`. `prepare` gets the page before it loads, to add routes."""
-    preview = _shared_preview(browser)
+    preview = _shared_preview(browser, size in (PHONE, PHONE_ON_ITS_SIDE))
     preview.complaints.clear()
     preview.page.set_viewport_size({"width": size[0], "height": size[1]})
     words = {name: ",".join(map(str, np.atleast_1d(value))) for name, value in (BARE | settings).items()}

@@ -142,3 +142,16 @@ def assert_counts_agree(package, frame, device, position, target):
     assert (sum(frame.issued), len(frame.issued)) == (stats.triangles, stats.draw_calls)
     assert frame.counts["sectionsPerLod"][package.lods.start :] == list(stats.sections_per_lod.values())
     return stats
+
+
+def crowded_project(folder, more=""):
+    """3×2 components of 28 m. Only 2,1 has five layers, the last a spot at x = 170 m, z = -8 m."""
+    text = "origin = [100.0, 0.0, -50.0]\n[heightmap]\nfile = 'height.png'\ncell_size = 2.0\nflip_z = true\n"
+    text += "height_range = [-100.0, 100.0]\n[layout]\nsection_quads = 7\nsections = 2\n"
+    text += "[[layers]]\nname = 'grass'\ntint = [0.2, 0.6, 0.2]\n"
+    spots = {"rock": (20, 12, 14), "sand": (31, 18, 3), "mud": (39, 25, 3), "<b>ice": (35, 21, 3)}
+    images = {"height": hills(43, 29)}
+    for number, (name, spot) in enumerate(spots.items()):
+        text += f"[[layers]]\nname = '{name}'\ntint = [0.{number}, 0.5, 0.5]\nmask = 'mask{number}.png'\n"
+        images[f"mask{number}"] = blob(43, 29, *spot)
+    return write_project(folder, text + more, **images)

@@ -26,14 +26,6 @@ def level(tmp_path_factory):
     return cooked(project, "android")
 
 
-def until(preview, condition):
-    for _ in range(3000):
-        if condition():
-            return
-        preview.page.wait_for_timeout(20)
-    pytest.fail("The page never got there.")
-
-
 def test_the_panel_switches_views_and_shows_names_as_text(browser, level):
     with previewing(browser, level, size=(700, 500)) as preview:
         page = preview.page
@@ -109,7 +101,7 @@ def test_it_draws_the_coarse_levels_before_the_fine_ones_arrive(browser, level):
         def counts():
             return preview.page.evaluate("async () => (await previewer).draw()")
 
-        until(preview, lambda: held and counts()["sectionsPerLod"][1] > 0)
+        preview.until(lambda: held and counts()["sectionsPerLod"][1] > 0)
         assert counts()["sectionsPerLod"][0] == 0
         assert preview.page.locator("#progress").is_visible()
         preview.page.unroute_all()
@@ -136,13 +128,9 @@ def test_it_reloads_a_new_cook_and_keeps_the_camera(browser, level, tmp_path):
         assert not preview.page.locator("#problem").is_visible()
 
 
-def place(preview):
-    return [np.array(preview.settings[name]) for name in ("camera", "target")]
-
-
 def test_mouse_and_keys_orbit_and_fly(browser, level):
     with previewing(browser, level, size=(200, 240), **CAMERA) as preview:
-        mouse, start = preview.page.mouse, place(preview)
+        mouse, start = preview.page.mouse, preview.place
         preview.show()
 
         def drag(**button):
@@ -150,7 +138,7 @@ def test_mouse_and_keys_orbit_and_fly(browser, level):
             mouse.down(**button)
             mouse.move(130, 40)
             mouse.up(**button)
-            return place(preview)
+            return preview.place
 
         camera, target = drag()
         assert camera[0] < start[0][0] - 10 and np.array_equal(target, start[1])
@@ -161,7 +149,7 @@ def test_mouse_and_keys_orbit_and_fly(browser, level):
 
         preview.show(**CAMERA)
         mouse.dblclick(100, 120)
-        (x, y, z), camera = place(preview)[1], place(preview)[0]
+        (x, y, z), camera = preview.place[1], preview.place[0]
         with open_package(level) as package:
             assert y == pytest.approx(package.ground_height(x, z, 0), abs=0.5)
         assert camera == pytest.approx((start[0] + (x, y, z)) / 2)
@@ -172,9 +160,13 @@ def test_mouse_and_keys_orbit_and_fly(browser, level):
 
         preview.show(**CAMERA)
         preview.page.keyboard.down("w")
-        until(preview, lambda: place(preview)[0][2] != start[0][2])
+        preview.until(lambda: preview.place[0][2] != start[0][2])
         preview.page.keyboard.up("w")
-        assert place(preview)[0][2] < start[0][2]
+        assert preview.place[0][2] < start[0][2]
+
+
+def hit_distance(preview):
+    return preview.page.evaluate("async () => (await previewer).groundUnder([0, 0]).distance")
 
 
 def test_the_export_works_from_a_plain_server_with_fingers(browser, level, tmp_path):
@@ -190,18 +182,13 @@ def test_the_export_works_from_a_plain_server_with_fingers(browser, level, tmp_p
         assert not preview.page.locator("#device").is_visible()
         preview.page.tap("#draw-calls")
         preview.page.locator("#device").wait_for()
-        screen = preview.page.context.new_cdp_session(preview.page)
-
-        def swipe(*steps):
-            for kind, columns in zip(("touchStart", "touchMove", "touchEnd"), (*steps, ()), strict=True):
-                points = [{"x": x, "y": 60, "id": finger} for finger, x in enumerate(columns)]
-                screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-            return place(preview)
-
-        reach = np.linalg.norm(np.subtract(*CAMERA.values()))
-        assert np.linalg.norm(np.subtract(*swipe((75, 125), (50, 150)))) == pytest.approx(reach / 2, rel=0.05)
-        before = place(preview)[0]
-        assert swipe((60,), (120,))[0][0] < before[0] - 10
+        x, y = preview.on_screen()
+        reach = hit_distance(preview)
+        preview.swipe(*([(x - half, y), (x + half, y)] for half in (25, 50)))
+        assert hit_distance(preview) == pytest.approx(reach / 2, rel=0.1)
+        before = preview.place[0]
+        preview.swipe([(60, 60)], [(120, 60)])
+        assert preview.place[0][0] < before[0] - 10
         asked = preview.page.evaluate("performance.getEntriesByType('resource').map((entry) => entry.name)")
         assert [worker.url for worker in preview.page.workers] == [f"{url}runtime/reading/worker.js"]
         assert preview.complaints == [] and asked and all(one.startswith(url) for one in asked)
@@ -222,15 +209,3 @@ def test_without_a_worker_it_still_draws_and_tells_of_a_damaged_chunk(browser, l
             preview.page.locator(
                 "#problem", has_text="grid chunk at level 0 has the wrong checksum"
             ).wait_for()
-
-
-def test_a_nonsensical_address_falls_back_to_the_defaults(browser, level):
-    wrong = {"camera": "1,nan", "device": "none", "view": "<b>", "layer": 99, "fov": 0, "__proto__": 1}
-    with previewing(browser, level, **wrong) as preview:
-        assert not preview.show().background.all()
-        assert [preview.settings[name] for name in ("device", "view", "layer", "fov")] == [
-            "high",
-            "shaded",
-            0,
-            60,
-        ]

@@ -5,6 +5,8 @@ export const add = (a, b) => a.map((value, axis) => value + b[axis]);
 export const subtract = (a, b) => a.map((value, axis) => value - b[axis]);
 export const scale = (a, factor) => a.map((value) => value * factor);
 export const length = (a) => Math.sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2]);
+export const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+export const mix = (a, b, share) => add(a, scale(subtract(b, a), share));
 const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
 
 export class Camera {
@@ -36,6 +38,14 @@ export class Camera {
   ray(x, y) {
     const sideways = scale(this.right, x * this.tangent * this.aspect);
     return add(this.forward, add(sideways, scale(this.up, y * this.tangent)));
+  }
+
+  /** The point [x, y] of the view at which a place shows, or null if it is out of view. */
+  project(place) {
+    const toward = subtract(place, this.position);
+    const height = dot(toward, this.forward) * this.tangent;
+    const point = [dot(toward, this.right) / (height * this.aspect), dot(toward, this.up) / height];
+    return height > 0 && point.every((along) => Math.abs(along) <= 1) ? point : null;
   }
 
   /** Column by column, for places that are relative to the camera. */

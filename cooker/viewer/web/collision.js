@@ -60,8 +60,10 @@ export class Collision {
     return [...chains].map(({ unit }) => unit);
   }
 
+  /** Returns the counts. */
   draw(position, viewProjection) {
-    if (!this.#uploaded.size) return;
+    const heightfields = this.#uploaded.size;
+    if (!heightfields) return { heightfields, collisionTriangles: 0 };
     const { gl, terrain } = this;
     const side = terrain.record.sections * this.#quads + 1;
     if (!this.#strips.has(side)) this.#strips.set(side, makeStrip(gl, side));
@@ -92,6 +94,7 @@ export class Collision {
         );
       }
     }
+    return { heightfields, collisionTriangles: heightfields * 2 * (side - 1) ** 2 };
   }
 
   #makePalette() {

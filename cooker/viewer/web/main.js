@@ -1,53 +1,95 @@
-// Starts the previewer, and starts it over when the package is cooked again or its parts come or go.
+// Starts the previewer, follows its cook, and starts it over when the package changes.
 
-import { showProblem } from "./panel.js";
+import { element } from "./elements.js";
+import { Findings } from "./findings.js";
+import { showProblem, showStatus } from "./messages.js";
+import { preparePanel } from "./panel.js";
 import { PackageSource } from "./runtime/index.js";
 import { ServedSource } from "./served_source.js";
+import { addressWords } from "./settings.js";
 import { Viewer } from "./viewer.js";
 
 const PACKAGE = "package.terrain";
-const POLL_MILLISECONDS = 700;
+const LIVE_POLL_MILLISECONDS = 500;
+const EXPORT_POLL_MILLISECONDS = 5000;
+const STOPPED = "`cooker view` has stopped, so this page no longer updates.";
+
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const forPlatform = (path, platform) => (platform ? `${path}?${new URLSearchParams({ platform })}` : path);
 
 async function fetchJson(path) {
-  const response = await fetch(path, { cache: "no-cache" });
+  const response = await fetch(path, { cache: "no-store" });
   if (!response.ok) throw new Error(`${path} did not load: the server answered ${response.status}.`);
   return response.json();
 }
 
-async function watch(viewer) {
-  const { description } = viewer;
-  const gone = { ...description, problem: "`cooker view` has stopped, so this page no longer updates." };
-  const { revision, missing_parts: missing, problem } = await fetchJson("status.json").catch(() => gone);
-  const changed = revision !== description.revision || String(missing) !== String(description.missing_parts);
-  // Requests may have failed for a cook that has since been taken back.
-  const isOutdated = viewer.loading.failure?.code === "changed";
-  if ((changed || isOutdated) && !problem) return viewer.reload();
-  if (problem !== viewer.fileProblem) {
-    viewer.fileProblem = problem;
-    viewer.requestFrame();
+/** Shows how the cook stands, and promises that. Null if the server is gone. */
+async function followCook(findings, platform) {
+  const status = await fetchJson(forPlatform("status.json", platform)).catch(() => null);
+  showStatus(status ?? { findings: [], progress: 0, problem: STOPPED });
+  if (status) findings.update(status.findings);
+  return status;
+}
+
+/** Promises terrain.json, once a cook has left a package. */
+async function firstPackage(findings) {
+  const asked = addressWords().get("platform");
+  for (;;) {
+    const description = await fetchJson(forPlatform("terrain.json", asked));
+    if (description) return description;
+    element("panel").hidden = !(await followCook(findings, asked))?.findings.length;
+    await pause(LIVE_POLL_MILLISECONDS);
   }
-  setTimeout(watch, POLL_MILLISECONDS, viewer);
+}
+
+const differs = (description, { revision, missing_parts: missing }) =>
+  revision !== description.revision || String(missing) !== String(description.missing_parts);
+
+async function watchCook(viewer, findings) {
+  const { description } = viewer;
+  for (; ; await pause(LIVE_POLL_MILLISECONDS)) {
+    const status = await followCook(findings, description.platform);
+    if (!status || status.problem) continue;
+    // Requests may have failed for a cook that has since been taken back.
+    if (differs(description, status) || viewer.loading.failure?.code === "changed") return viewer.reload();
+    viewer.offerPlatforms(status.platforms);
+  }
+}
+
+async function watchExport(viewer) {
+  for (;;) {
+    await pause(EXPORT_POLL_MILLISECONDS);
+    const now = !document.hidden && (await fetchJson("terrain.json").catch(() => null));
+    if (now && differs(viewer.description, now)) return viewer.reload();
+  }
 }
 
 async function start() {
-  const [description, shaders] = await Promise.all(["terrain.json", "shaders.json"].map(fetchJson));
-  const canvas = document.getElementById("canvas");
-  const source = description.live ? new ServedSource(PACKAGE) : new PackageSource(PACKAGE);
+  preparePanel();
+  const findings = new Findings();
+  const [description, shaders] = await Promise.all([firstPackage(findings), fetchJson("shaders.json")]);
+  const { live, platform } = description;
+  const source = live ? new ServedSource(forPlatform(PACKAGE, platform)) : new PackageSource(PACKAGE);
   const terrain = await source.open().catch((error) => {
-    // The package may be half way through a new cook.
-    if (description.live) setTimeout(() => location.reload(), POLL_MILLISECONDS);
+    // The package may be half way through a new cook or export.
+    if (live || error.code === "changed") setTimeout(() => location.reload(), LIVE_POLL_MILLISECONDS);
     throw error;
   });
   terrain.parts.missing = new Set(description.missing_parts);
+  const canvas = element("canvas");
   const viewer = new Viewer(canvas, description, source, shaders);
+  findings.attach(viewer);
   // Phones take the context from a page in the background. It comes back only if the loss is acknowledged.
   canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
   canvas.addEventListener("webglcontextrestored", () => viewer.reload());
-  if (description.live) setTimeout(watch, POLL_MILLISECONDS, viewer);
+  if (live) watchCook(viewer, findings);
+  else watchExport(viewer);
   return viewer;
 }
 
-showProblem(null);
-addEventListener("error", (event) => showProblem(event.error?.message ?? event.message));
+showProblem("page", null);
+addEventListener("error", (event) => showProblem("page", event.error?.message ?? event.message));
+// Safari zooms the page at a pinch whatever the styles say, and the canvas would leave no way back.
+addEventListener("gesturestart", (event) => event.preventDefault());
 window.previewer = start();
-window.previewer.catch((error) => showProblem(error.message));
+window.previewer.catch((error) => showProblem("page", error.message));

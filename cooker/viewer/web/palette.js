@@ -20,8 +20,25 @@ export function unitShade(ring, [x, z]) {
   return ((x + z) / ring.sections) % 2 ? 0.6 : 0.78;
 }
 
-/** Hues a golden angle apart, so that the first few differ most. */
+/** Slopes darken these, and ground with no collision is grey, so no two differ in brightness alone. */
+const MATERIAL_COLORS = [
+  [0.3, 0.8, 0.25],
+  [0.95, 0.22, 0.2],
+  [0.2, 0.4, 1],
+  [1, 0.88, 0.15],
+  [0.95, 0.3, 0.9],
+  [0.15, 0.9, 0.9],
+  [1, 0.55, 0.1],
+  [0.5, 0.15, 0.85],
+  [1, 0.72, 0.72],
+  [0.05, 0.5, 0.3],
+  [0.72, 0.72, 1],
+  [0.55, 0.05, 0.3],
+];
+
+/** Past the list, hues are a golden angle apart. */
 export function materialColor(number) {
+  if (number < MATERIAL_COLORS.length) return MATERIAL_COLORS[number];
   const hue = 0.3 + number * 0.382;
   return [0, 1, 2].map((channel) => 0.64 + 0.32 * Math.cos(2 * Math.PI * (hue - channel / 3)));
 }

@@ -1,8 +1,12 @@
-// The panel of switches and counts. Names come from the package, and are only ever set as text.
+// The panel of switches and counts.
 
+import { mix } from "./camera.js";
+import { count, element, made, setText } from "./elements.js";
+import { lossesText } from "./losses.js";
 import { COMPONENT_BOUNDS, GROUP_BOUNDS, LOD_COLORS, SECTION_BOUNDS, materialColor } from "./palette.js";
+import { componentCorners, groundComponents } from "./places.js";
 import { Material } from "./runtime/terrain.js";
-import { availableViews, homeCamera } from "./settings.js";
+import { availableViews, keepForReload, keptForReload } from "./settings.js";
 
 const VIEW_NAMES = {
   shaded: "Shaded",
@@ -21,10 +25,11 @@ const HINTS = {
     "Drag to look. W A S D move, Q and E sink and rise, Shift hurries.",
     "Drag to look. Spread two fingers to fly ahead.",
   ],
+  walk: [
+    "Drag to look. W A S D walk, Shift runs. Double-click a place to stand there.",
+    "Drag to look. Spread two fingers to walk ahead, or double-tap a place to stand there.",
+  ],
 };
-
-const element = (id) => document.getElementById(id);
-const count = (value) => value.toLocaleString("en-US");
 
 function sizeText(bytes) {
   const power = Math.min(3, Math.max(0, Math.floor(Math.log2(bytes) / 10)));
@@ -32,15 +37,15 @@ function sizeText(bytes) {
 }
 
 function legendEntry([color, text]) {
-  const [entry, swatch] = [document.createElement("li"), document.createElement("i")];
+  const swatch = made("i", {});
   swatch.style.background = `rgb(${color.map((value) => Math.round(value * 255)).join()})`;
-  entry.append(swatch, text);
-  return entry;
+  return made("li", {}, swatch, text);
 }
 
-export function showProblem(text) {
-  element("problem").textContent = text ?? "";
-  element("problem").hidden = !text;
+/** It starts closed on a phone, and stays as it is through a new cook. */
+export function preparePanel() {
+  const isSmall = matchMedia("(max-width: 640px), (max-height: 480px)").matches;
+  element("panel").open = keptForReload("panelOpen") ?? !isSmall;
 }
 
 export class Panel {
@@ -51,11 +56,12 @@ export class Panel {
     const { terrain, description } = viewer;
     const { record } = terrain;
     document.title = `${description.name} · ${description.platform}`;
-    element("name").textContent = description.name;
-    element("platform").textContent = description.platform;
-    element("size").textContent = terrain.groundSize.join("×");
+    document.body.classList.remove("empty");
+    setText("name", description.name);
+    setText("platform", description.platform);
+    setText("size", terrain.groundSize.join("×"));
     const material = record.material ? Object.keys(Material)[record.material] : "no layers";
-    element("facts").textContent = `${material}, WebGL ${viewer.context.webgl2 ? 2 : 1}`;
+    setText("facts", `${material}, WebGL ${viewer.context.webgl2 ? 2 : 1}`);
     const choices = {
       device: terrain.devices.map(({ name, first_lod: lod }) => [`${name} (from LOD ${lod})`, name]),
       view: availableViews(terrain).map((view) => [VIEW_NAMES[view], view]),
@@ -65,16 +71,58 @@ export class Panel {
     for (const [id, options] of Object.entries(choices)) {
       element(id).append(...options.map(([text, value]) => new Option(text, value)));
     }
-    this.inputs = [...element("panel").querySelectorAll("select, input")];
-    for (const input of this.inputs) {
-      input.addEventListener("change", () => {
-        const value = ["layer", "map"].includes(input.id) ? Number(input.value) : input.value;
-        viewer.set({ [input.id]: input.type === "checkbox" ? input.checked : value });
-      });
+    this.listPlatforms();
+    this.inputs = [...element("panel").querySelectorAll("[name]")];
+    for (const input of this.inputs) input.addEventListener("change", () => this.#take(input));
+    element("home").addEventListener("click", () => this.#goHome());
+    element("component").placeholder = `0,0 to ${groundComponents(terrain).map((side) => side - 1)}`;
+    element("component").addEventListener("input", ({ target }) => target.setCustomValidity(""));
+    element("go").addEventListener("submit", (event) => this.#goToComponent(event));
+    this.show(viewer.settings.panel);
+  }
+
+  /** The pins go with the panel, so that nothing lies over the picture. */
+  show(isShown) {
+    element("panel").hidden = element("pins").hidden = !isShown;
+  }
+
+  listPlatforms() {
+    const { platforms, settings } = this.viewer;
+    const option = (name) => new Option(name, name, false, name === settings.platform);
+    element("platforms").replaceChildren(...platforms.map(option));
+    element("platform-row").hidden = platforms.length < 2;
+  }
+
+  /** For `preparePanel`, after a reload. */
+  keep() {
+    keepForReload({ panelOpen: element("panel").open });
+  }
+
+  #take({ name, type, checked, value }) {
+    const { viewer } = this;
+    const chosen = ["layer", "map"].includes(name) ? Number(value) : value;
+    viewer.set({ [name]: type === "checkbox" ? checked : chosen });
+    if (name === "controls" && value === "walk") viewer.moves.startWalking(viewer.settings.camera);
+  }
+
+  #goHome() {
+    const { viewer } = this;
+    const { controls } = viewer.settings;
+    viewer.marks.visited = null;
+    viewer.set({ camera: null, target: null, controls: controls === "walk" ? "orbit" : controls });
+  }
+
+  #goToComponent(event) {
+    event.preventDefault();
+    const [{ viewer }, field] = [this, element("component")];
+    const counts = groundComponents(viewer.terrain);
+    const component = /^\s*(\d+)\s*[,.\s]\s*(\d+)\s*$/.exec(field.value)?.slice(1).map(Number);
+    if (!component?.every((number, axis) => number < counts[axis])) {
+      field.setCustomValidity(`Give a component as x,z, from ${field.placeholder}.`);
+      return field.reportValidity();
     }
-    element("home").addEventListener("click", () => viewer.set(homeCamera(terrain, viewer.aspect)));
-    element("panel").open = !matchMedia("(max-width: 640px), (max-height: 480px)").matches;
-    element("panel").hidden = false;
+    viewer.goTo(mix(...componentCorners(viewer.terrain, component), 0.5), component);
+    viewer.canvas.focus();
   }
 
   update(counts) {
@@ -83,7 +131,7 @@ export class Panel {
     for (const input of this.inputs) {
       const property = input.type === "checkbox" ? "checked" : "value";
       // Setting a list's value closes it in some browsers, even when nothing changes.
-      if (String(input[property]) !== String(settings[input.id])) input[property] = settings[input.id];
+      if (String(input[property]) !== String(settings[input.name])) input[property] = settings[input.name];
     }
     element("layer-row").hidden = settings.view !== "layer";
     element("map-row").hidden = settings.view !== "map";
@@ -92,10 +140,14 @@ export class Panel {
     const { missing, all } = terrain.parts;
     element("missing").hidden = !missing.size;
     const point = (place) => place.map((value) => value.toFixed(2)).join(",");
+    const isCollision = settings.view === "collision";
     const texts = {
       missing: `Parts missing: ${count(missing.size)} of ${count(all.length)}. Their ground is drawn coarsely.`,
-      triangles: count(counts.triangles),
-      "draw-calls": count(counts.drawCalls),
+      triangles: count(isCollision ? counts.collisionTriangles : counts.triangles),
+      "triangles-label": isCollision ? "collision triangles" : "triangles",
+      "draw-calls": count(isCollision ? counts.heightfields : counts.drawCalls),
+      "draw-calls-label": isCollision ? "heightfields" : "draw calls",
+      losses: lossesText(terrain, loading.scene.device),
       memory: sizeText(counts.memoryBytes),
       held: `${sizeText(counts.heldBytes)} of ${sizeText(most.bytes)}`,
       objects: `${count(counts.heldObjects)} of ${count(most.objects)}`,
@@ -108,9 +160,7 @@ export class Panel {
       hint: HINTS[settings.controls][Number(matchMedia("(pointer: coarse)").matches)],
       notes: this.#notes().join(" "),
     };
-    for (const [id, text] of Object.entries(texts)) {
-      if (element(id).textContent !== text) element(id).textContent = text;
-    }
+    for (const [id, text] of Object.entries(texts)) setText(id, text);
     const legend = this.#legendEntries(counts);
     if (this.#legend !== String(legend)) element("legend").replaceChildren(...legend.map(legendEntry));
     this.#legend = String(legend);

@@ -25,7 +25,7 @@ export class Renderer {
   }
 
   /** Returns the frame's counts. `collided` lists the components that show their collision instead. */
-  draw(camera, settings, collided) {
+  draw(camera, settings, collided, marks) {
     const { gl } = this;
     const view = this.plan(camera, settings, this.collision.keep(collided));
     const { units, outlined, uniforms } = view;
@@ -44,13 +44,14 @@ export class Renderer {
     gl.polygonOffset(1, 2);
     const counts = this.#drawGround(view);
     setBlend(gl);
-    this.collision.draw(camera.position, uniforms.u_view_projection);
+    const collision = this.collision.draw(camera.position, uniforms.u_view_projection);
     gl.disable(gl.POLYGON_OFFSET_FILL);
     if (settings.sky) this.atmosphere.drawSky(camera);
     setBlend(gl, "over");
     this.#drawWireframe(view);
     if (settings.bounds) this.bounds.draw(units, camera.position, uniforms.u_view_projection);
-    return counts;
+    marks?.draw(camera, uniforms.u_view_projection);
+    return { ...counts, ...collision };
   }
 
   /** The units to draw, each with its calls; those to draw as a wireframe; and the frame's uniforms. */

@@ -7,6 +7,7 @@ import { Damage } from "./runtime/reading/errors.js";
 import { REQUEST_BYTES, REQUEST_CHUNKS } from "./runtime/reading/requests.js";
 import { PackageSource } from "./runtime/reading/source.js";
 
+/** Its address has a query, which names the platform. */
 export class ServedSource extends PackageSource {
   #hasZstd = false;
 
@@ -36,7 +37,8 @@ export class ServedSource extends PackageSource {
     if (!this.#hasZstd) return super.stored(records, part);
     const { header } = this.directory;
     const places = records.map(({ place }) => place);
-    const address = new URL(`deflated.bin?revision=${header.header_crc}&places=${places}`, this.url);
+    const query = `${this.url.search}&revision=${header.header_crc}&places=${places}`;
+    const address = new URL(`deflated.bin${query}`, this.url);
     const download = await Download.start(address, {}, this.options).catch((error) => {
       throw error.code === "refused" ? new Damage("a chunk cannot be decoded") : error;
     });

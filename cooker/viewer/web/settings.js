@@ -1,9 +1,10 @@
 // What the user has chosen. It lives after the # of the page's address, so it survives a reload and can be shared.
 
-import { add, length, subtract } from "./camera.js";
 import { NONE } from "./runtime/terrain.js";
 
 const SAVE_MILLISECONDS = 300; // browsers limit how often the address may change
+const SWITCHES = { 0: false, false: false, 1: true, true: true, "": true };
+const MOST_QUOTED = 40; // letters of the address
 
 export function availableViews({ record, layers, maps }) {
   const offered = {
@@ -17,17 +18,13 @@ export function availableViews({ record, layers, maps }) {
   return Object.keys(offered).filter((view) => offered[view]);
 }
 
-/** From the south, with the whole terrain in view. */
-export function homeCamera({ low, high, span }, aspect) {
-  const target = [(low[0] + high[0]) / 2, low[1] + (high[1] - low[1]) / 4, low[2] + (high[2] - low[2]) * 0.6];
-  const reach = span * Math.max(1, 1.2 / aspect);
-  return { camera: add(target, [0.08 * reach, 0.33 * reach, 0.5 * reach]), target };
-}
-
-export function defaultSettings(terrain, aspect) {
+/** With no `camera` and `target`, the whole terrain is shown. */
+export function defaultSettings(terrain, platform) {
   return {
-    ...homeCamera(terrain, aspect),
+    camera: null,
+    target: null,
     fov: 60,
+    platform,
     device: terrain.devices[0].name,
     controls: "orbit",
     view: "shaded",
@@ -36,6 +33,7 @@ export function defaultSettings(terrain, aspect) {
     wireframe: false,
     bounds: false,
     haze: true,
+    panel: true,
     sky: true,
     morph: true,
     skirts: true,
@@ -45,49 +43,86 @@ export function defaultSettings(terrain, aspect) {
   };
 }
 
-/** The defaults, with every value of the address that makes sense for this package. */
-export function readSettings(terrain, defaults) {
-  const isPoint = (point) => point.length === 3 && point.every((value) => Math.abs(value) < 1e15);
-  const rules = {
-    camera: isPoint,
-    target: isPoint,
-    fov: (degrees) => degrees >= 1 && degrees <= 170,
-    device: (name) => terrain.devices.some((device) => device.name === name),
-    controls: (mode) => mode === "orbit" || mode === "fly",
-    view: (view) => availableViews(terrain).includes(view),
-    layer: (layer) => layer in terrain.layers,
-    map: (map) => map in terrain.maps,
+export const addressWords = () => new URLSearchParams(location.hash.slice(1));
+
+// A reader is {read, takes}: `read` gives a text's value or undefined, and `takes` says what would do.
+const number = (text) => (text.trim() ? Number(text) : NaN);
+const point = {
+  read(text) {
+    const values = text.split(",").map(number);
+    return values.length === 3 && values.every((value) => Math.abs(value) < 1e15) ? values : undefined;
+  },
+  takes: "x,y,z in metres",
+};
+const degrees = {
+  read: (text) => (number(text) >= 1 && number(text) <= 170 ? number(text) : undefined),
+  takes: "1 to 170 degrees",
+};
+const onOrOff = {
+  read: (text) => (Object.hasOwn(SWITCHES, text) ? SWITCHES[text] : undefined),
+  takes: "0 or 1",
+};
+const oneOf = (names) => ({
+  read: (text) => names.find((name) => name === text),
+  takes: new Intl.ListFormat("en-GB", { type: "disjunction" }).format(names),
+});
+const numberIn = (rows) => ({
+  read: (text) => (number(text) in rows ? number(text) : undefined),
+  takes: rows.length ? `0 to ${rows.length - 1}` : "nothing in this package",
+});
+
+/** As {settings, ignored}: the defaults with what the address says, and a sentence for all that makes no sense. */
+export function readSettings(terrain, defaults, platforms) {
+  const readers = {
+    camera: point,
+    target: point,
+    fov: degrees,
+    platform: oneOf(platforms),
+    device: oneOf(terrain.devices.map(({ name }) => name)),
+    controls: oneOf(["orbit", "fly", "walk"]),
+    view: oneOf(availableViews(terrain)),
+    layer: numberIn(terrain.layers),
+    map: numberIn(terrain.maps),
   };
-  const parsers = {
-    object: (text) => text.split(",").map(Number),
-    boolean: (text) => text !== "0",
-    number: Number,
-    string: String,
+  const [settings, ignored] = [{ ...defaults }, []];
+  const ignore = (words, why) => {
+    const quoted = words.length > MOST_QUOTED ? `${words.slice(0, MOST_QUOTED)}…` : words;
+    ignored.push(`Ignored “${quoted}” in the address: ${why}.`);
   };
-  const settings = { ...defaults };
-  for (const [name, text] of new URLSearchParams(location.hash.slice(1))) {
-    if (!Object.hasOwn(defaults, name)) continue;
-    const value = parsers[typeof defaults[name]](text);
-    if (rules[name]?.(value) ?? true) settings[name] = value;
+  for (const [name, text] of addressWords()) {
+    if (!Object.hasOwn(defaults, name)) {
+      ignore(name, "there is no such key");
+      continue;
+    }
+    const { read, takes } = readers[name] ?? onOrOff;
+    if (read(text) === undefined) ignore(`${name}=${text}`, `it takes ${takes}`);
+    else settings[name] = read(text);
   }
-  if (!(length(subtract(settings.camera, settings.target)) > 0))
-    settings.target = add(settings.camera, [0, 0, -1]);
-  return settings;
+  if (settings.camera && String(settings.camera) === String(settings.target)) {
+    ignore(`target=${settings.target}`, "the camera is there");
+    settings.target = null;
+  }
+  return { settings, ignored };
 }
 
 let pendingSave;
 
+/** Writes those that differ from the defaults. */
 export function saveSettings(settings, defaults) {
   clearTimeout(pendingSave);
-  // The camera is always kept, since its default moves with the terrain's size.
-  const kept = Object.entries(settings).filter(
-    ([name, value]) => Array.isArray(value) || value !== defaults[name],
-  );
+  const kept = Object.entries(settings).filter(([name, value]) => value !== defaults[name]);
   const words = kept.map(([name, value]) => [name, typeof value === "boolean" ? Number(value) : value]);
-  history.replaceState(null, "", `#${String(new URLSearchParams(words)).replaceAll("%2C", ",")}`);
+  history.replaceState(history.state, "", `#${String(new URLSearchParams(words)).replaceAll("%2C", ",")}`);
 }
 
-export function saveSettingsSoon(settings, defaults) {
+export function saveSoon(save) {
   clearTimeout(pendingSave);
-  pendingSave = setTimeout(() => saveSettings(settings, defaults), SAVE_MILLISECONDS);
+  pendingSave = setTimeout(save, SAVE_MILLISECONDS);
 }
+
+/** For what should outlast a new cook, and has no place in an address that is shared. */
+export function keepForReload(values) {
+  history.replaceState({ ...history.state, ...values }, "");
+}
+
+export const keptForReload = (name) => history.state?.[name];

@@ -3,27 +3,44 @@
 import { Camera } from "./camera.js";
 import { createContext } from "./context.js";
 import { Controls } from "./controls.js";
+import { homeCamera } from "./framing.js";
 import { Gpu } from "./gpu.js";
-import { Panel, showProblem } from "./panel.js";
+import { Marks } from "./marks.js";
+import { showIgnored, showProblem } from "./messages.js";
+import { Moves } from "./moves.js";
+import { Panel } from "./panel.js";
+import { Readout } from "./readout.js";
 import { Renderer } from "./renderer.js";
 import { Kind, Loading, LookUps, Resources, Scene } from "./runtime/index.js";
-import { defaultSettings, readSettings, saveSettings, saveSettingsSoon } from "./settings.js";
+import {
+  defaultSettings,
+  keepForReload,
+  keptForReload,
+  readSettings,
+  saveSettings,
+  saveSoon,
+} from "./settings.js";
 
 const MOST_PIXEL_RATIO = 2;
+/** These are fixed when the page starts. */
+const NEEDING_RELOAD = ["platform", "smooth", "compressed"];
 
 export class Viewer {
-  /** What the server says is wrong with the package's file, if anything. */
-  fileProblem = null;
   #pendingFrame = 0;
   #waiting = [];
   #sceneKey;
+  #isReloading = false;
+  /** What put the camera where it is: "home", which follows the canvas's shape, "address", "user" or "script". */
+  #placedBy;
 
   /** `description` is terrain.json. */
   constructor(canvas, description, source, shaders) {
     const { terrain } = source;
     Object.assign(this, { canvas, description, source, terrain });
-    this.defaults = defaultSettings(terrain, this.aspect);
-    this.settings = readSettings(terrain, this.defaults);
+    this.platforms = description.platforms;
+    this.defaults = defaultSettings(terrain, description.platform);
+    this.settings = this.#readAddress();
+    this.#takeCamera(this.settings, "address");
     this.context = createContext(canvas, terrain, this.settings);
     source.takes = this.context.formats.takes;
     const onChange = (chain) => this.resources.outdate(chain);
@@ -31,12 +48,41 @@ export class Viewer {
     this.lookUps = new LookUps(this.loading);
     this.resources = new Resources(new Gpu(this.context), this.loading.store);
     this.renderer = new Renderer(this.context, this.loading, this.resources, shaders);
+    this.marks = new Marks(this.context.gl, this.lookUps, this.renderer.programs);
     this.#chooseScene();
+    this.moves = new Moves(this);
     this.controls = new Controls(canvas, this);
+    this.readout = new Readout(canvas, this);
     this.panel = new Panel(this);
+    this.#followHome();
     new ResizeObserver(() => this.requestFrame()).observe(canvas);
-    addEventListener("hashchange", () => this.set(readSettings(terrain, this.defaults)));
+    addEventListener("hashchange", () => this.set(this.#readAddress(), "address"));
+    if (keptForReload("destination")) this.goTo(keptForReload("destination"));
+    keepForReload({ destination: null });
     this.requestFrame();
+  }
+
+  #readAddress() {
+    const { settings, ignored } = readSettings(this.terrain, this.defaults, this.platforms);
+    showIgnored(ignored);
+    return settings;
+  }
+
+  /** Where `camera` or `target` is null, that of the whole terrain's view stands in. */
+  #takeCamera({ camera, target }, placedBy) {
+    if (camera === undefined && target === undefined) return;
+    this.#placedBy = camera === null && target === null ? "home" : placedBy;
+    if (placedBy !== "user" || this.#placedBy === "home") this.moves?.stopFlight();
+    if (camera !== null && target !== null) return;
+    const home = homeCamera(this.terrain, this.settings.fov, this.aspect);
+    this.settings.camera ??= home.camera;
+    this.settings.target ??= home.target;
+  }
+
+  #followHome() {
+    if (this.#placedBy !== "home") return;
+    Object.assign(this.settings, homeCamera(this.terrain, this.settings.fov, this.aspect));
+    if (this.settings.controls === "walk") this.moves.startWalking(this.settings.target);
   }
 
   #chooseScene() {
@@ -61,23 +107,64 @@ export class Viewer {
     return new Camera(camera, target, fov, this.aspect);
   }
 
-  ground(x, z) {
-    return this.loading.ground(x, z);
+  /** Where an event lies in the view, as [x, y] from −1 to 1. */
+  pointInView({ clientX, clientY }) {
+    const { left, top, width, height } = this.canvas.getBoundingClientRect();
+    return [(2 * (clientX - left)) / width - 1, 1 - (2 * (clientY - top)) / height];
   }
 
-  set(changes) {
-    const { smooth, compressed } = this.settings;
+  /** The hit of the ray through such a point, or null. */
+  groundUnder(point) {
+    const { camera } = this;
+    return this.lookUps.raycast(camera.position, camera.ray(...point));
+  }
+
+  set(changes, placedBy = "user") {
+    const before = { ...this.settings };
     Object.assign(this.settings, changes);
-    // These two are fixed when the context is made.
-    if (smooth !== this.settings.smooth || compressed !== this.settings.compressed) return this.reload();
+    this.#takeCamera(changes, placedBy);
+    if (NEEDING_RELOAD.some((name) => before[name] !== this.settings[name])) return this.reload();
     this.#chooseScene();
-    saveSettingsSoon(this.settings, this.defaults);
+    this.panel.show(this.settings.panel);
+    saveSoon(() => this.#save());
     this.requestFrame();
+  }
+
+  /** Flies to [x, z]. With a `component`, that is outlined. */
+  goTo(metres, component = null) {
+    this.marks.visited = component;
+    this.moves.flyTo(metres);
+  }
+
+  /** As for `Marks.set`. */
+  setMarks(marks) {
+    if (!marks.length && this.marks.isEmpty) return;
+    this.marks.set(marks);
+    this.requestFrame();
+  }
+
+  /** A project's platforms come and go with its cooks. */
+  offerPlatforms(platforms) {
+    if (!platforms.length || String(platforms) === String(this.platforms)) return;
+    this.platforms = platforms;
+    this.panel.listPlatforms();
+  }
+
+  #save() {
+    const home = this.#placedBy === "home" && { camera: null, target: null };
+    // The platform is kept wherever there is a choice, since its default moves to one with a fault.
+    const choice = this.platforms.length > 1 && { platform: null };
+    const elsewhere = this.settings.platform !== this.description.platform;
+    const unshared = elsewhere && { device: this.defaults.device, layer: 0 };
+    saveSettings({ ...this.settings, ...home, ...unshared }, { ...this.defaults, ...choice });
   }
 
   /** Starts over, with the camera and every switch as they are. */
   reload() {
-    saveSettings(this.settings, this.defaults);
+    if (this.#isReloading) return;
+    this.#isReloading = true;
+    this.#save();
+    this.panel.keep();
     location.reload();
   }
 
@@ -85,6 +172,7 @@ export class Viewer {
     this.#pendingFrame ||= requestAnimationFrame(() => {
       this.#pendingFrame = 0;
       this.controls.step();
+      this.moves.stepFlight();
       if (!this.#waiting.length) return this.draw();
       // A script wants only the finished picture.
       this.#stream(true);
@@ -92,20 +180,27 @@ export class Viewer {
     });
   }
 
-  /** Returns the components whose collision is on show. */
+  /** Asks for what the camera needs, and returns the components whose collision is on show. */
   #stream(exact) {
+    const { loading, terrain } = this;
+    this.#followHome();
     const { view, controls, camera, target } = this.settings;
     const collided =
       view === "collision" ? this.renderer.collision.around(controls === "orbit" ? target : camera) : [];
-    const { collision_index: index } = this.loading.scene.device;
-    const places = collided.flatMap((unit) => this.terrain.directory.places(Kind.collision, unit, index));
-    this.loading.update(camera, { places, exact });
-    return collided;
+    const { collision_index: index } = loading.scene.device;
+    const places = [
+      ...collided.flatMap((unit) => terrain.directory.places(Kind.collision, unit, index)),
+      ...this.readout.places.filter((place) => !loading.store.has(place)),
+    ];
+    loading.update(camera, { places, exact });
+    // Until all has arrived, the ground's height is an estimate.
+    const mayMove = loading.settled && this.#placedBy !== "script";
+    return mayMove && this.moves.mendHeight(this.#placedBy === "address") ? this.#stream(exact) : collided;
   }
 
   /** Draws now, with what has arrived, and returns the counts. */
   draw() {
-    const { canvas, loading, resources } = this;
+    const { canvas, loading, resources, settings } = this;
     const ratio = Math.min(devicePixelRatio, MOST_PIXEL_RATIO);
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
       Math.max(1, Math.round(side * ratio)),
@@ -113,7 +208,7 @@ export class Viewer {
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const collided = this.#stream(false);
     resources.refresh();
-    const drawn = this.renderer.draw(this.camera, this.settings, collided);
+    const drawn = this.renderer.draw(this.camera, settings, collided, settings.panel ? this.marks : null);
     const { joined } = this.renderer.geometry.buffers;
     // What is held counts as a report's working set does: with the directory and the joined indices.
     const counts = {
@@ -124,19 +219,25 @@ export class Viewer {
       heldObjects: resources.objects + joined.objects,
     };
     this.panel.update(counts);
-    const retried = loading.error && `${loading.error.message} Trying again.`;
-    showProblem(this.fileProblem ?? loading.failure?.message ?? retried);
+    this.readout.update();
+    // A server says when its new package is whole. An export has none to ask.
+    if (loading.failure?.code === "changed" && !this.description.live) this.reload();
+    showProblem(
+      "loading",
+      loading.failure?.message ?? (loading.error && `${loading.error.message} Trying again.`),
+    );
     return counts;
   }
 
   /** For scripts: applies settings, waits for all that they need, draws, and gives the counts. */
   async show(changes = {}) {
-    this.set(changes);
+    this.set(changes, "script");
     this.#stream(true);
     if (!this.loading.settled) await new Promise((resolve) => this.#waiting.push(resolve));
     cancelAnimationFrame(this.#pendingFrame);
     this.#pendingFrame = 0;
     const counts = this.draw();
+    if (this.moves.isFlying) this.requestFrame();
     if (this.loading.failure) throw this.loading.failure;
     return counts;
   }
