@@ -37,7 +37,12 @@ export class Findings {
         { type: "button", className, onclick: () => this.#choose(finding, number) },
         ...children,
       );
-    const heading = made("b", {}, `${severity} · ${code}`, made("i", {}, places.length ? "Show ›" : ""));
+    const heading = made(
+      "b",
+      {},
+      `${severity} · ${code}`,
+      made("i", {}, places.length ? "Show ›" : fix && "Fix ›"),
+    );
     return made(
       "li",
       { className: severity },

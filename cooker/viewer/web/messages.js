@@ -2,6 +2,7 @@
 
 import { element, showText } from "./elements.js";
 
+const LONGEST_FIX = 100; // letters; a longer one is left to the panel
 const REFUSALS = {
   "over budget": "over budget. This is what it would draw.",
   "layers dropped": "too many layers where marked. Some are left out here.",
@@ -15,14 +16,20 @@ export function showProblem(source, text) {
   showText("problem", Object.values(problems).find(Boolean));
 }
 
+function why([{ message, fix }, ...others]) {
+  const more = others.length && `The panel lists ${others.length} more.`;
+  return [message, fix.length <= LONGEST_FIX && fix, more].filter(Boolean).join(" ");
+}
+
 /** `status` is status.json. */
 export function showStatus({ doing, progress, standing, findings, revision, problem, platform }) {
   const errors = findings.filter(({ severity, applies }) => severity === "error" && applies);
   const what =
     revision === null ? "There is nothing to show yet" : standing === "old" && "This picture is old";
-  const more = errors.length > 1 ? ` The panel lists ${errors.length - 1} more.` : "";
-  const failure = what && errors.length && `${what}, since the last cook failed. ${errors[0].message}${more}`;
-  showProblem("status", failure || problem);
+  showProblem(
+    "status",
+    what && errors.length ? `${what}, since the last cook failed. ${why(errors)}` : problem,
+  );
   showText("refused", REFUSALS[standing] && `Refused on ${platform}: ${REFUSALS[standing]}`);
   showText("cooking", doing && (doing === "Cooking" ? "Cooking…" : `Cooking: ${doing.toLowerCase()}…`));
   element("cooking").style.setProperty("--done", `${100 * progress}%`);

@@ -93,10 +93,10 @@ export class Moves {
   }
 
   /**
-   * For when the ground under the camera has become known, or has changed. Returns whether the camera moved. With
-   * `keepsView`, a buried one comes up as far as it was above its target, which is most likely buried too.
+   * For when the ground under the camera has become known, or has changed. Returns whether the camera moved.
+   * A bookmark's stays unless it is buried, and then comes up as far as it was above its target.
    */
-  mendHeight(keepsView) {
+  mendHeight(isBookmark) {
     const { camera, target } = this.viewer.settings;
     if (this.#flight) return false;
     if (this.#mode === "walk") {
@@ -104,8 +104,8 @@ export class Moves {
       if (isOff) this.#place(camera, target);
       return isOff;
     }
-    const depth = this.#floor(camera) - camera[1];
-    if (depth > 0) this.#shift([0, depth + (keepsView ? Math.max(this.eye, camera[1] - target[1]) : 0), 0]);
+    const depth = (isBookmark ? this.#ground(camera) : this.#floor(camera)) - camera[1];
+    if (depth > 0) this.#shift([0, depth + (isBookmark ? Math.max(this.eye, camera[1] - target[1]) : 0), 0]);
     return depth > 0;
   }
 
