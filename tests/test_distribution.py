@@ -14,7 +14,7 @@ import pytest
 from cooker.findings import CODES
 from tests.support import ROOT, hills, save_png
 
-SHARED = {"findings", "atomic", "limits", "marks", "outputs", "__version__"}
+SHARED = {"findings", "atomic", "limits", "marks", "outputs", "toml_text", "__version__"}
 MAY_IMPORT = {
     "terrain": set(),
     "runtime": {"package", "terrain"},

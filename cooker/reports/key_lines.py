@@ -1,18 +1,15 @@
 """The line of a project file or a profile that a finding is about."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from cooker.findings import Finding
+from cooker.toml_text import Statement, parsed, statements
 
 _MOST_BYTES = 1 << 20
-_STRING = r'"""(?:\\.|[^\\])*?"{3,5}|' + r"'''.*?'{3,5}|" + r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'"""
-_TOKEN = re.compile(rf"{_STRING}|#[^\n]*|[][{{}}\n=]", re.DOTALL)
 # Where to look for the cause of a finding that names no key.
 _KEYS_BY_CODE = {
     "budget-exceeded": "platforms.{platform}.budget",
@@ -60,7 +57,7 @@ class KeyLines:
     def line_naming(self, file: str) -> int | None:
         """The first that has a path which ends in this file's name."""
         ending = re.compile(rf"""["'/\\]{re.escape(Path(file).name)}["']""")
-        return next((line for line, _, value in _statements(self._text) if ending.search(value)), None)
+        return next((line for line, one in _numbered(self._text) if ending.search(one.value)), None)
 
     @cached_property
     def _lines(self) -> dict[str, int]:
@@ -69,20 +66,19 @@ class KeyLines:
         table: list[str] = []
         item: list[str] = []  # the last [[table]]. Its second word is a number until its name is read
         counts: dict[str, int] = {}
-        for line, left, value in _statements(self._text):
-            words = _words(left if left.startswith("[") else f"{left} = 0")
-            if not words:
+        for line, statement in _numbered(self._text):
+            if not (words := statement.words):
                 continue
-            if left.startswith("[["):
+            if statement.left.startswith("[["):
                 counts[words[0]] = counts.get(words[0], -1) + 1
                 table = item = [words[0], str(counts[words[0]])]
                 entries.append((item, [], line))
-            elif left.startswith("["):
+            elif statement.is_header:
                 table = words
                 entries.append((*_within(item, table), line))
             else:
                 if table is item and item and words == ["name"]:
-                    item[1] = str(_parsed(f"name = {value}").get("name", item[1]))
+                    item[1] = str(parsed(f"name = {statement.value}").get("name", item[1]))
                 entries.append((*_within(item, table, *words), line))
         lines: dict[str, int] = {}
         for start, rest, line in entries:
@@ -99,33 +95,9 @@ def _within(item: list[str], table: list[str], *words: str) -> tuple[list[str], 
     return table, list(words)
 
 
-def _statements(text: str) -> Iterator[tuple[int, str, str]]:
-    """The first line of each, its key or its [header], and its value."""
-    start, equals, depth, line = 0, None, 0, 1
-    for token in _TOKEN.finditer(text + "\n"):
-        depth += {"[": 1, "{": 1, "]": -1, "}": -1}.get(token[0], 0)
-        if token[0] == "=" and equals is None:
-            equals = token.start()
-        elif token[0] == "\n" and depth <= 0:
-            whole = text[start : token.end()]
-            left, value = (
-                (whole, "") if equals is None else (text[start:equals], text[equals + 1 : token.end()])
-            )
-            yield line, left.strip(), value.strip()
-            start, equals, depth, line = token.end(), None, 0, line + whole.count("\n")
-
-
-def _parsed(statement: str) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        return tomllib.loads(statement)
-    return {}
-
-
-def _words(statement: str) -> list[str]:
-    """The parts of its one dotted key."""
-    words: list[str] = []
-    inner = _parsed(statement)
-    while isinstance(inner, dict) and inner:
-        [(word, inner)] = inner.items()
-        words.append(word)
-    return words
+def _numbered(text: str) -> Iterator[tuple[int, Statement]]:
+    """Each statement with its first line."""
+    line, counted = 1, 0
+    for statement in statements(text):
+        line, counted = line + text.count("\n", counted, statement.start), statement.start
+        yield line, statement

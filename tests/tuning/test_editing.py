@@ -1,6 +1,8 @@
 """Writing settings into a project file."""
 
+import json
 import os
+import re
 import sys
 
 import pytest
@@ -11,11 +13,13 @@ from cooker.project.tables import merged
 from cooker.project.toml_files import read_toml
 
 CHANGES = {
-    "layout": {"section_quads": 32, "components": [8, 8]},
+    "targets": ["pc", "my phone.toml"],
+    "layout": {"section_quads": 32, "components": (8, 8)},
     "heightmap": {"fit": "pad"},
     "platforms": {
         "android": {"texture_size": 512, "devices": {"low": {"lod_bias": 0}}},
         "pc": {"lod_distance": 2},
+        "my.phone": {"groups": True},
     },
 }
 HEADERS = """# A level.
@@ -36,6 +40,11 @@ STYLES = {
     "inline": 'heightmap = { file = "h.png" } # a\nplatforms = { android = { lod_bias = 1 } } # b\n',
     "inner headers": "[platforms.android.budget] # a\ntriangles = 5\n[heightmap] # b\n[platforms.ios]\n",
     "dotted under a header": "[platforms]\nandroid.budget.triangles = 5 # a\n[heightmap]\n",
+    "tables between layers": "[[layers]] # a\n# b\n[layout]\n# c\n[[layers]] # d\n[heightmap]\n# e\n",
+    "indented": "# a\n  [platforms.pc.budget] # b\n  package = 5\n  [platforms]\n  ios.lod_bias = 1\n",
+    "values of many lines": 'name = """\n[layout]\n"""\nlayout = { x = [\n  1, # a\n\n  [2], # b\n] }\n',
+    "empty inline tables": "layout = {} # a\nplatforms = { 'android' = { devices = {  } } }\n",
+    "mixed line ends": "[layout] # a\r\nsections = 2\n# b\r\n",
     "inherits all": 'extends = "studio.toml" # a',
     "escapes": 'name = "a \\"b\\" \\\\ \\u00e9 \ue000" # c:\\d\n',
 }
@@ -45,20 +54,23 @@ def edited(path, data):
     path.write_bytes(data)
     before = read_toml(path)
     ProjectFile(path).write(CHANGES)
-    assert read_toml(path) == merged(before, CHANGES)
+    assert read_toml(path) == merged(before, json.loads(json.dumps(CHANGES)))
     return path.read_bytes()
 
 
 @pytest.mark.parametrize("style", STYLES)
 def test_keys_are_set_and_comments_kept_in_any_style_of_file(tmp_path, style):
     text = edited(tmp_path / "level.toml", STYLES[style].encode()).decode()
-    comments = [line[line.index("#") :] for line in STYLES[style].splitlines() if "#" in line]
-    assert [one for one in comments if one not in text] == []
+    before, after = (re.findall("#.*", one) for one in (STYLES[style], text))
+    assert after == before
+    kept = [line for line in STYLES[style].splitlines() if not re.search("{|}|section_quads", line)]
+    remaining = iter(text.splitlines())
+    assert [line for line in kept if line not in remaining] == []  # so they are in their order too
 
 
 def test_other_lines_a_byte_order_mark_and_line_ends_stay_as_they_are(tmp_path):
     data = edited(tmp_path / "level.toml", HEADERS.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert data.startswith(b"\xef\xbb\xbf# A level.") and data.count(b"\n") == data.count(b"\r\n")
+    assert data.startswith(b"\xef\xbb\xbftargets = ") and data.count(b"\n") == data.count(b"\r\n")
     lines = data.decode("utf-8-sig").splitlines()
     assert [one for one in HEADERS.splitlines() if one not in lines] == ["section_quads = 63   # by hand"]
     assert "section_quads = 32   # by hand" in lines

@@ -111,7 +111,7 @@ def test_advice_breaks_no_other_budget(tmp_path):
 def test_a_cook_that_fits_imports_nothing_for_advice(tmp_path):
     code = (
         "import sys, cooker; cooker.cook(sys.argv[1], ['android'], sys.argv[2], cache=False); "
-        "print([one for one in sys.modules if any(word in one for word in ('tuning', 'advice', 'tomlkit'))])"
+        "print([one for one in sys.modules if any(word in one for word in ('tuning', 'advice', 'editing'))])"
     )
     command = [sys.executable, "-c", code, save_png(tmp_path / "h.png", hills(64)), tmp_path]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip() == "[]"

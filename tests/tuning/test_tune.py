@@ -81,6 +81,13 @@ def test_it_writes_over_inherited_keys_and_keeps_the_budget_of_a_platform_that_w
     assert (cli("validate", project).code, base.read_text()) == (0, studio)
 
 
+def test_it_writes_a_layout_over_one_that_states_its_components(tmp_path):
+    text = layout_text(63, 2) + "components = [2, 2]  # by hand\n[platforms.pc.budget]\ntriangles = 70000\n"
+    project = write_project(tmp_path, text, height=hills(253))
+    assert cli("tune", project, "-p", "pc", "--write").code == 0
+    assert "section_quads = 32" in project.read_text() and cli("validate", project, "-p", "pc").code == 0
+
+
 def test_a_profile_that_gets_a_table_is_listed_in_the_targets(tmp_path):
     profile = write_project(
         tmp_path / "profiles", 'extends = "android"\nbudget.resident = "400 KiB"\n', "handheld"
