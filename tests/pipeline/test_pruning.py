@@ -84,6 +84,15 @@ def test_other_runs_that_share_the_folder_keep_their_packages():
     assert lost_to("levels") == {"b.pc.terrain"}
 
 
+def test_another_output_and_a_copy_that_lie_inside_this_one_keep_their_packages():
+    shutil.copytree("out", "copy")
+    Path("copy").rename("out/backup")  # its ledger now leads to projects that never were
+    assert cli("cook", "levels", "-o", "out/release-1", "-j", "1").code == 0
+    Path("levels/b.toml").unlink()
+    assert lost_to("levels") == {"b.pc.terrain"}
+    assert lost_to(".") == set()
+
+
 def test_a_level_that_moved_out_and_is_cooked_from_there_is_not_gone():
     level("expansion", "b")
     Path("levels/b.toml").unlink()

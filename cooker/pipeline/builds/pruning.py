@@ -39,7 +39,7 @@ class Pruning:
             known: Ledger = {}
             if os.path.lexists(folder / LEDGER_NAME):
                 with editing(folder) as known:
-                    self._prune_folder(folder, known)
+                    self._prune_folder(folder, folder.relative_to(output), known)
             for path in (folder / name for name in names if name.endswith(_SUFFIX) and name not in known):
                 if os.path.lexists(path) and not self._belongs_to_a_level(path, _platform_in(path)):
                     message = f"Kept {path}: nothing shows which project made it."
@@ -48,11 +48,13 @@ class Pruning:
                 with suppress(OSError):  # it is not empty
                     folder.rmdir()
 
-    def _prune_folder(self, folder: Path, ledger: Ledger) -> None:
+    def _prune_folder(self, folder: Path, subfolder: Path, ledger: Ledger) -> None:
         for name, origin in list(ledger.items()):
             path = folder / name
             is_package_name = path.name == name and name.endswith(_SUFFIX) and "\0" not in name
-            if is_package_name and self._is_left_over(path, origin) and self._delete(path, origin):
+            if not is_package_name or not _mirrors(subfolder, origin.project_path(folder).parent):
+                continue
+            if self._is_left_over(path, origin) and self._delete(path, origin):
                 del ledger[name]
 
     def _is_left_over(self, path: Path, origin: Origin) -> bool:
@@ -88,6 +90,15 @@ class Pruning:
             self.deleted.append(path)
             self.findings.append(note("pruned", f"Deleted {path}: no project makes it any more.", file=path))
         return not refusals
+
+
+def _mirrors(subfolder: Path, project_folder: Path) -> bool:
+    """Whether a cook into this output could put that folder's packages there.
+
+    If not, the subfolder is another run's output or a copy of one, such as a release that is kept.
+    """
+    own, project = (Path(same_file_key(one)).parts for one in (subfolder, project_folder))
+    return not own or project[-len(own) :] == own
 
 
 def _platform_in(path: Path) -> str:
