@@ -16,6 +16,7 @@ from cooker.project.images import in_role
 from cooker.project.plan import Plan, bounds_faults
 from cooker.project.schema import PRESET_HEIGHT_SCALES
 from cooker.sources import images
+from cooker.sources.heights.defect_warnings import placed_findings
 from cooker.sources.heights.diagnosis import diagnose
 from cooker.sources.heights.heightmap import Heightmap, load_heightmap
 from cooker.sources.heights.scaling import PresetStep, scale_for_values
@@ -168,7 +169,7 @@ class _Loader:
     def _space(self, heightmap: Heightmap) -> Space:
         plan, (x, y, z) = self.plan, self.plan.project.origin
         space = Space(plan.cell_size, heightmap.height_scale, heightmap.height_offset + y, (x, z))
-        self.findings += heightmap.findings
+        self.findings += placed_findings(heightmap, plan.locator.sample)
         if (file := plan.project.heightmap.file) is not None:
             own_cells = (
                 plan.cell_size[0] / plan.fitting.stretch(0),

@@ -114,3 +114,22 @@ def test_a_spike_has_a_place_unless_it_is_cropped_away(tmp_path, fit, metres):
     [spike] = (one for one in run.json["findings"] if one["code"] == "spikes")
     expected = [([11, 20], metres)] if metres else []
     assert [(place["pixel"], place["metres"]) for place in spike["places"]] == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "pixel"), [("voids-filled", [11, 5]), ("dead-lines", [7, 19]), ("tile-seam", [30, 30])]
+)
+def test_voids_dead_lines_and_seams_have_places_in_a_flipped_tile_set(tmp_path, code, pixel):
+    heights = hills(60, 40, relief=100)
+    if code == "voids-filled":
+        heights[5:8, 11:14] = 1
+    elif code == "dead-lines":
+        heights[:, 7] = 0
+    else:
+        heights[20:, 30:] += 3000
+        heights[20:, :30] -= 1000
+    tiles = {f"h{x}_{y}": heights[20 * y :, 30 * x :][:20, :30] for x in (0, 1) for y in (0, 1)}
+    keys = 'file = "h{x}_{y}.png"\nnodata = 1\ntile_overlap = 0\nflip_tile_rows = false\nfit = "pad"'
+    project = write_project(tmp_path, layout_text(8, 2, f"{keys}\nflip_x = true\nflip_z = true"), **tiles)
+    place = only_place(cli("validate", project, "-p", "pc", "--json"), code)
+    assert (place["pixel"], place["metres"]) == (pixel, [59 - pixel[0], 39 - pixel[1]])

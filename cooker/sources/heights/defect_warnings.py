@@ -30,18 +30,29 @@ def defect_warnings(
         fix = "Export it again with a range that holds every height, or as floats."
         return [_placed(warning("wrapped-heights", message, fix, path), locate, *wrap)]
     findings = (
-        _dead_lines(heightmap, least, path),
+        _dead_lines(heightmap, least, path, locate),
         _spikes(heightmap, defects.find_spikes(heightmap.values, jumps, least), path, locate),
     )
     return [finding for finding in findings if finding]
 
 
-def _dead_lines(heightmap: Heightmap, least: int, path: Path) -> Finding | None:
-    names, jump = [], 0
+def placed_findings(heightmap: Heightmap, locate: Locate) -> list[Finding]:
+    """Those of its loading, with a place for each that is about a pixel."""
+    placed = {
+        finding: _placed(finding, locate, _flipped(heightmap, _X, column), _flipped(heightmap, _Z, row))
+        for finding, (column, row) in heightmap.pixels.items()
+    }
+    return [placed.get(finding, finding) for finding in heightmap.findings]
+
+
+def _dead_lines(heightmap: Heightmap, least: int, path: Path, locate: Locate | None) -> Finding | None:
+    names, middles, jump = [], [], 0
     for word, axis, values in (("row", _Z, heightmap.values), ("column", _X, heightmap.values.T)):
         for lines in defects.find_dead_rows(values, least, heightmap.low, heightmap.high):
-            first, last = sorted(_in_file(heightmap, axis, index) for index in (lines.first, lines.last))
+            first, last = sorted(_flipped(heightmap, axis, index) for index in (lines.first, lines.last))
             names.append(f"{word} {first}" if first == last else f"{word}s {first} to {last}")
+            along, across = values.shape[1] // 2, (lines.first + lines.last) // 2
+            middles.append((along, across) if axis == _Z else (across, along))
             jump = max(jump, lines.jump)
     if not names:
         return None
@@ -51,7 +62,9 @@ def _dead_lines(heightmap: Heightmap, least: int, path: Path) -> Finding | None:
         f"beside them: {', '.join(names[:_MOST_NAMED])}{more}."
     )
     fix = "If their value marks missing data, set nodata to it. Otherwise repair or crop the file."
-    return warning("dead-lines", message, fix, path, key="heightmap.nodata")
+    finding = warning("dead-lines", message, fix, path, key="heightmap.nodata")
+    x, z = middles[0]
+    return _placed(finding, locate, x, z, subject="The first has its middle")
 
 
 def _spikes(
@@ -69,16 +82,17 @@ def _spikes(
     return _placed(warning("spikes", message, fix, path, key="heightmap.nodata"), locate, spikes.x, spikes.z)
 
 
-def _placed(finding: Finding, locate: Locate | None, x: int, z: int) -> Finding:
+def _placed(finding: Finding, locate: Locate | None, x: int, z: int, subject: str = "That is") -> Finding:
     if locate is None or (place := locate(x, z)) is None:
         return finding
-    return replace(finding, message=f"{finding.message} That is {place.in_component}.").at(place)
+    return replace(finding, message=f"{finding.message} {subject} {place.in_component}.").at(place)
 
 
 def _place(heightmap: Heightmap, x: int, z: int) -> str:
-    return f"column {_in_file(heightmap, _X, x)}, row {_in_file(heightmap, _Z, z)}"
+    return f"column {_flipped(heightmap, _X, x)}, row {_flipped(heightmap, _Z, z)}"
 
 
-def _in_file(heightmap: Heightmap, axis: int, index: int) -> int:
+def _flipped(heightmap: Heightmap, axis: int, index: int) -> int:
+    """From an index of `Heightmap.values` to the file's, or back."""
     side = heightmap.values.shape[::-1][axis]
     return side - 1 - index if heightmap.flips[axis] else index

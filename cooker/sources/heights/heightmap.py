@@ -49,6 +49,9 @@ class Heightmap:
     in_metres: bool = False  # the file held heights, not shares of a range
     source_levels: int | None = None  # how many values the file's samples can take, if 256 or fewer
     flips: tuple[bool, bool] = (False, False)  # along x and z, from the file to `values`
+    pixels: dict[Finding, tuple[int, int]] = field(
+        default_factory=dict
+    )  # of the file, that findings are about
 
 
 def read_header(path: Path, settings: HeightmapSettings) -> HeightmapHeader:
@@ -95,10 +98,12 @@ def load_heightmap(
     values = scaling.quantize(samples, gain, bias, found.voids)
     del samples, masked
 
+    pixels: dict[Finding, tuple[int, int]] = {}
     if found.voids is not None:
         voids.fill(values, found.voids)
-        remarks.findings.append(_voids_warning(found.voids, path))
-    remarks.findings += seam_findings(values, raster, scale.step)
+        pixels |= _voids_warning(found.voids, path)
+    pixels |= seam_findings(values, raster, scale.step)
+    remarks.findings += pixels
     _flip(values, settings.flip_x, settings.flip_z)
     low_value, high_value = sorted(scaling.quantize(ends, gain, bias, None)[0].tolist())
     return Heightmap(
@@ -113,6 +118,7 @@ def load_heightmap(
         units.in_metres,
         levels,
         (settings.flip_x, settings.flip_z),
+        pixels,
     )
 
 
@@ -196,10 +202,11 @@ def _misfits(raster: Raster, settings: HeightmapSettings) -> list[Finding]:
     ]
 
 
-def _voids_warning(mask: voids.Mask, path: Path) -> Finding:
+def _voids_warning(mask: voids.Mask, path: Path) -> dict[Finding, tuple[int, int]]:
+    """With the column and row of the first."""
     count = int(np.count_nonzero(mask))
     z, x = divmod(int(mask.argmax()), mask.shape[1])
-    return warning(
+    finding = warning(
         "voids-filled",
         f"{count:,} of the samples of {path.name} ({100 * count / mask.size:.3g}%) had no height, "
         "and were filled "
@@ -207,6 +214,7 @@ def _voids_warning(mask: voids.Mask, path: Path) -> Finding:
         "To choose their heights, fill them in the tool that made the file.",
         path,
     )
+    return {finding: (x, z)}
 
 
 def _flip(values: NDArray[np.uint16], flip_x: bool, flip_z: bool) -> None:
