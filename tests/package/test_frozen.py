@@ -12,6 +12,7 @@ import pytest
 
 from cooker import open_package
 from cooker.package.kinds import Kind
+from tests.package.doc_reader import DocPackage
 from tests.support import ROOT, cli, joined, layer_planes
 
 FOLDERS = {version: ROOT / f"tests/fixtures/v{version}" for version in (1, 2)}
@@ -35,6 +36,16 @@ def test_every_chunk_decodes_as_it_did_and_the_package_verifies(version, name):
         decoded = b"".join(map(package.read, package.records))
         assert hashlib.sha256(decoded).hexdigest() == DECODED[version][name]
     assert cli("verify", FOLDERS[version] / name).code == 0
+
+
+@pytest.mark.parametrize("name", DECODED[2])
+def test_the_formats_page_alone_is_enough_to_read_version_2(name):
+    doc = DocPackage(FOLDERS[2] / name)
+    assert hashlib.sha256(b"".join(map(doc.read, doc.records))).hexdigest() == DECODED[2][name]
+    lod = doc.terrain.first_lod
+    with open_package(FOLDERS[2] / name) as package:
+        for number, part in enumerate(package.components()):
+            np.testing.assert_allclose(doc.mesh(number, lod)[0], part.mesh(lod).positions, rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", DECODED[1])
