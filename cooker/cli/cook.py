@@ -80,18 +80,22 @@ def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path,
                 **{key: given[key] for key in ("threads", "scheduler", "strict", "explain", "force")},
             )
 
-    def once(session: "Session | None" = None) -> "Outcome":
-        started = time.time_ns()
-        if given["html"] is None:
-            outcome = run(session)
-        else:
-            from cooker.cli.cook_page import cook_with_page
-
-            outcome = cook_with_page(partial(run, session), given["html"], sources, output, given["force"])
+    def write_depfile(started: int, outcome: "Outcome") -> None:
         if given["depfile"] and outcome.ok:
             from cooker.pipeline.builds.depfile import Depfile
 
             Depfile(given["depfile"], given["stamp"], sources, output, given["force"], started).write(outcome)
+
+    def once(session: "Session | None" = None) -> "Outcome":
+        finish = partial(write_depfile, time.time_ns())
+        if given["html"] is None:
+            finish(outcome := run(session))
+        else:
+            from cooker.cli.cook_page import cook_with_page
+
+            outcome = cook_with_page(
+                partial(run, session), finish, given["html"], sources, output, given["force"]
+            )
         _print(outcome, "json" if given["as_json"] else given["rendering"], given["timings"])
         return outcome
 

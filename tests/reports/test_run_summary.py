@@ -93,6 +93,14 @@ def test_a_cook_that_fails_early_replaces_the_page_of_one_that_did_not(level, tm
     assert "<article" not in page and str(tmp_path) not in page
 
 
+def test_a_cook_whose_depfile_cannot_be_written_fails_on_its_page_too(level, tmp_path):
+    (depfile := tmp_path / "Makefile").write_text("mine")
+    page = tmp_path / "page.html"
+    run = cli("cook", level, "-p", "pc", "-o", tmp_path / "out", "--html", page, "--depfile", depfile)
+    assert (run.code, run.err.count("Wrote ")) == (1, 1)
+    assert "The cook failed" in page.read_text() and "is not a depfile" in page.read_text()
+
+
 def test_a_refused_package_in_parts_is_shown_and_not_written(level, tmp_path):
     settings = "platforms.pc.part_size=4096", "platforms.pc.budget.triangles=10"
     run = cli(

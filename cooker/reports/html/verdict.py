@@ -34,7 +34,7 @@ def run_verdict(terrains: Sequence[TerrainRun], findings: Sequence[Finding], sho
         limits = [row for terrain in terrains for report in terrain.reports for row in report.limits]
         budgeted = sum(any(not row.advisory for row in one.report.limits) for _, one in runs if one.report)
         words = [f"It made {counted(written, 'package')}."]
-        words.append(f"Every budget is met; {budgeted} of them had one." if budgeted else "No budget is set.")
+        words.append(_budgets_met(budgeted, written))
         if advised := sum(row.over for row in limits):
             words.append(f"It went over advisory limits in {counted(advised, 'figure')}.")
         return _verdict(
@@ -45,6 +45,13 @@ def run_verdict(terrains: Sequence[TerrainRun], findings: Sequence[Finding], sho
         lead += f" It could not read {counted(unread, 'project')}."
     cards = (_failure(shorten(terrain.name), one) for terrain, one in runs if not one.written)
     return _verdict("over", "The cook failed", lead, tag("div.failures", cards), findings, shorten)
+
+
+def _budgets_met(budgeted: int, written: int) -> str:
+    if not budgeted:
+        return "No budget is set."
+    without = f", but {counted(written - budgeted, 'package')} had none" if budgeted < written else ""
+    return f"Every budget is met{without}."
 
 
 def unread_verdict(findings: Sequence[Finding], shorten: PathShortener) -> Html | None:
