@@ -25,7 +25,10 @@ class Saving:
 
     def __str__(self) -> str:
         figure = FIGURES[self.figure]
-        return f"{figure.short} {figure.text(self.before)} → {figure.text(self.after)}"
+        before, after = figure.text(self.before), figure.text(self.after)
+        if before == after:  # the change is lost in rounding
+            return f"{figure.short} by {figure.text(abs(self.before - self.after))}"
+        return f"{figure.short} {before} → {after}"
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,8 @@ def tuning_lines(tuning: Tuning) -> list[str]:
     lines = []
     for change in tuning.changes:
         lines += change.lines
+        if not any(one.share > 0 for one in change.saves):
+            lines.append("    gives back detail, since there is room for it")
         for platform in dict.fromkeys(one.platform for one in change.saves):
             own = [one for one in change.saves if one.platform == platform]
             for word, some in (

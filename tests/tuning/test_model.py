@@ -11,7 +11,7 @@ import cooker
 from cooker.pipeline.tuning.model import Model, Sample
 from cooker.pipeline.tuning.packages import package_savings
 from cooker.project.plan import make_plan
-from tests.support import ROOT, cli, full_project, hills, save_png, sets
+from tests.support import ROOT, cli, full_project, hills, layout_text, save_png, sets, write_project
 from tests.tuning.projects import cook_report, figures_of, seeded_project
 
 
@@ -84,6 +84,19 @@ def test_the_page_of_a_cook_gives_the_savings_of_a_refused_package(tmp_path):
     over = "platforms.pc.budget.triangles=1"
     assert cli("cook", project, "-p", "pc", "-o", tmp_path, "--html", page, "--set", over).code == 1
     assert re.search(r"What would save most.*pc \(refused\).*platforms.pc.lod_bias = 1", page.read_text())
+
+
+@pytest.mark.slow
+def test_a_packages_savings_try_smaller_sections_and_break_no_budget_that_is_kept(tmp_path):
+    project = write_project(tmp_path, layout_text(63, 2), height=hills(505))
+
+    def savings(settings):
+        with cooker.open_package(cook_report(project, "android", settings).path) as package:
+            return {line for change in package_savings(package) for line in change.lines}
+
+    assert {"platforms.android.lod_bias = 1", "layout.section_quads = 32"} <= savings({})
+    error = figures_of(cook_report(project, "android"))["error_metres"]
+    assert "platforms.android.lod_bias = 1" not in savings({"platforms.android.budget.error_metres": error})
 
 
 def test_a_package_of_version_1_has_no_savings():

@@ -1,11 +1,13 @@
 """`cooker tune`, as a user calls it."""
 
+import re
 import shlex
 
 import numpy as np
 import pytest
 
 from benchmarks.terrains import phone_project
+from cooker.reports.changes import Saving
 from tests.support import (
     blob,
     cli,
@@ -63,6 +65,28 @@ def test_when_nothing_fits_it_says_what_comes_nearest_and_writes_nothing(tmp_pat
     assert 1024 < row["after"] < row["before"] / 4 and "With the nearest" in run.finding("budget-exceeded")
 
 
+def test_what_comes_nearest_gives_up_no_lod_for_one_draw_call_and_names_the_other_targets(tmp_path):
+    project, platform = seeded_project(tmp_path, 3)
+    run = cli("tune", project, "-p", platform, "--json", "--set", f"platforms.{platform}.budget.draw_calls=3")
+    [row] = run.json["figures"]
+    assert 3 < row["after"] < row["before"] / 2 and not any("lod_bias" in key for key in run.json["settings"])
+    assert "must also suit pc and gles2" in run.finding("budget-exceeded")
+
+
+def test_each_step_lowers_a_figure_that_is_over_or_says_that_it_gives_detail_back(tmp_path):
+    """It fits only with coarser maps, a bias and a nearer far field, none of which saves a call alone."""
+    project = with_text(phone_project(tmp_path, 1009), "[layout]\nsection_quads = 32\nsections = 4\n")
+    project.write_text(project.read_text().replace("[heightmap]", '[heightmap]\nfit = "pad"'))
+    run = cli("tune", project, "-p", "android", "--set", "platforms.android.budget.draw_calls=5")
+    steps = run.out.split("\n\n")[:-2]
+    assert run.code == 0 and len(steps) > 1
+    assert [one for one in steps if not re.search("saves on.*draw calls|gives back", one)] == []
+
+
+def test_a_saving_that_rounding_would_hide_is_given_as_a_difference():
+    assert str(Saving("pc", "resident", (2 << 20) + 512, 2 << 20)) == "resident by 512 B"
+
+
 def test_a_bare_heightmap_gets_options_to_cook_with(tmp_path):
     source = save_png(tmp_path / "h.png", hills(253))
     arguments = source, "-p", "android", "--set", "platforms.android.budget.triangles=30000"
@@ -85,7 +109,7 @@ def test_it_writes_a_layout_over_one_that_states_its_components(tmp_path):
     text = layout_text(63, 2) + "components = [2, 2]  # by hand\n[platforms.pc.budget]\ntriangles = 70000\n"
     project = write_project(tmp_path, text, height=hills(253))
     assert cli("tune", project, "-p", "pc", "--write").code == 0
-    assert "section_quads = 32" in project.read_text() and cli("validate", project, "-p", "pc").code == 0
+    assert "]  # by hand" in project.read_text() and cli("validate", project, "-p", "pc").code == 0
 
 
 def test_a_profile_that_gets_a_table_is_listed_in_the_targets(tmp_path):

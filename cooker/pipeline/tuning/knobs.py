@@ -18,6 +18,7 @@ from cooker.terrain.sizes import fitted_layout, full_grid
 
 _MEMORY = frozenset({"package", "resident", "working_set"})
 _VIEW = frozenset({"triangles", "draw_calls", "working_set"})
+_MAPS = _MEMORY | {"draw_calls"}  # with coarser maps, large groups can start nearer
 _ACCURACY = frozenset({"error_metres", "collision_gap_metres"})
 
 # Nothing is taken below these.
@@ -41,6 +42,7 @@ class Knob:
     lowers: frozenset[str] = frozenset()  # the figures that those may lower
     finer: Sequence[Changes] = ()  # they give back what another change took
     finer_lowers: frozenset[str] = frozenset()
+    is_underfoot: bool = False  # each cheaper option gives up one more LOD of the nearest ground
 
     def options_for(self, figure: str) -> Sequence[Changes]:
         return self.cheaper if figure in self.lowers else self.finer if figure in self.finer_lowers else ()
@@ -62,9 +64,8 @@ def lod_distance(variant: Variant) -> float:
 
 def bias_knob(variant: Variant, key: Key) -> Knob:
     bias, count = variant.target.finest.first_lod, variant.plan.layout.grid.lod_count
-    return Knob(
-        _options(key, range(bias + 1, count)), _MEMORY | _VIEW, _options(key, range(bias)[::-1]), _ACCURACY
-    )
+    coarser, finer = _options(key, range(bias + 1, count)), _options(key, range(bias)[::-1])
+    return Knob(coarser, _MEMORY | _VIEW, finer, _ACCURACY, is_underfoot=True)
 
 
 def sparing_bias_knob(variant: Variant) -> Knob:
@@ -92,7 +93,7 @@ def platform_knobs(variant: Variant) -> Iterator[Knob]:
         yield Knob([{(*table, "groups"): False}], frozenset({"package"}))
     if target.texels.normal_texels:
         other = _options((*table, "full_resolution_normals"), [not profile.full_resolution_normals])
-        yield Knob(other, _MEMORY) if profile.full_resolution_normals else Knob(finer=other)
+        yield Knob(other, _MAPS) if profile.full_resolution_normals else Knob(finer=other)
     for name, device in profile.devices.items():
         finer = _options((*table, "devices", name, "lod_bias"), range(device.lod_bias)[::-1])
         yield Knob(finer=finer, finer_lowers=_ACCURACY)
@@ -103,7 +104,7 @@ def _texture_knobs(variant: Variant, table: Key) -> Iterator[Knob]:
     target, profile = variant.target, variant.target.profile
     maps = (target.texels.of(kind) for kind in (Kind.WEIGHTS, Kind.LIGHT, Kind.FAR_COLOR))
     most = len(_halvings(max(maps), least_texels(variant.plan.layout.grid)))
-    yield Knob(_options((*table, "texture_lod_bias"), range(profile.texture_lod_bias + 1, most + 1)), _MEMORY)
+    yield Knob(_options((*table, "texture_lod_bias"), range(profile.texture_lod_bias + 1, most + 1)), _MAPS)
     if target.layers or target.texels.color_texels:
         yield Knob(
             _options((*table, "color_format"), _SMALLER_FORMATS.get(profile.color_format, ())), _MEMORY
@@ -146,7 +147,8 @@ def shared_knobs(variants: list[Variant], *, may_unpin: bool = False) -> Iterato
         finest = min(target.collision_lods[0] for target in targets)
         coarser = range(finest if pinned is None else finest + 1, grid.lod_count)
         finer = [*([None] if may_unpin and pinned is not None else []), *range(pinned or 0)[::-1]]
-        yield Knob(_options(key, coarser), _MEMORY, _options(key, finer), frozenset({"collision_gap_metres"}))
+        gap = frozenset({"collision_gap_metres"})
+        yield Knob(_options(key, coarser), _MEMORY, _options(key, finer), gap, is_underfoot=True)
 
 
 def _far_fields(plan: Plan, present: float) -> Iterator[Changes]:
@@ -181,10 +183,14 @@ def layouts(model: Model) -> list[list[Changes]]:
     return found
 
 
+def layout_knobs(model: Model) -> list[Knob]:
+    """One for each size of section, from the largest. Components most like the present ones come first."""
+    return [Knob(sorted(own, key=partial(layout_distance, model.plan)), _VIEW) for own in layouts(model)]
+
+
 def layout_knob(model: Model) -> Knob:
-    """Larger sections first, and of each size the components that are most like the present ones."""
-    options = [one for own in layouts(model) for one in sorted(own, key=partial(layout_distance, model.plan))]
-    return Knob(options, _VIEW)
+    """All of those as one."""
+    return Knob([option for knob in layout_knobs(model) for option in knob.cheaper], _VIEW)
 
 
 def layout_distance(plan: Plan, layout: Changes) -> float:

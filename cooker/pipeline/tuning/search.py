@@ -4,6 +4,8 @@ import heapq
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 
 from cooker.pipeline.tuning.changes import Changes
 from cooker.pipeline.tuning.knobs import Knob
@@ -19,6 +21,8 @@ _SMALL = 1e-3  # keeps the ratio to a limit of 0 finite
 # A step must win this much of the excess, or this share of what is left.
 _LEAST_GAIN, _LEAST_SHARE = 0.004, 0.05
 _NEAR_EXCESS = 0.2  # what is further than this from fitting is not worth the time of exchanges
+# Where nothing fits, a LOD underfoot must take over a quarter off a figure, or bring one within its limit.
+_EXCESS_A_LOD, _EXCESS_A_MISS = 0.3, 0.31
 
 
 @dataclass(frozen=True, order=True)
@@ -85,16 +89,44 @@ class KnobSearch:
 
         If that is infinite, what comes nearest is given.
         """
-        state = (0,) * len(self.knobs)
+        untouched = (0,) * len(self.knobs)
+        state = self._search_from(untouched, most_loss)
+        # Groups start nearer only once mesh, maps and far field all allow it, so one step may save no call.
+        has_many_calls = any(figure == "draw_calls" for _, figure in self.judge.over(self.layout))
+        if has_many_calls and (state is None or not self._fits_with_its_ground(state)):
+            found = (state, self._search_from(self._fewest_calls(), most_loss))
+            state = min(
+                filter(None, found), key=lambda one: self.judge.score(self._changes(one)), default=None
+            )
+        return None if state is None else [one for one in self._steps(state) if one]
+
+    def _search_from(self, state: _State, most_loss: float) -> _State | None:
+        if self.judge.loss(self._changes(state)) >= most_loss:
+            return None
         # Few knobs move the view's figures, so they soon show whether the layout can do.
         searches = (replace(self, judge=self.judge.of_view()), self) if most_loss < math.inf else (self,)
         for search in searches:
             state = search._descend(state, most_loss)
             if most_loss < math.inf and search.judge.excess(self._changes(state)):
                 return None
-        while (better := self._give_back(state)) != state:
-            state = better
-        return [one for one in self._steps(state) if one]
+        state = self._give_all_back(state)
+        spared = self._spare_ground(state)
+        return state if spared == state else self._give_all_back(spared)
+
+    def _fits_with_its_ground(self, state: _State) -> bool:
+        given_up = any(knob.is_underfoot and place > 0 for knob, place in zip(self.knobs, state, strict=True))
+        return not given_up and not self.judge.excess(self._changes(state))
+
+    def _fewest_calls(self) -> _State:
+        """Each knob that may lower draw calls as low as it goes, but for the ground underfoot."""
+        state = (0,) * len(self.knobs)
+        for knob, own in enumerate(self.knobs):
+            if "draw_calls" in own.lowers and not own.is_underfoot:
+                options = (_moved(state, knob, place) for place in range(len(own.cheaper), 0, -1))
+                state = next(
+                    (one for one in options if self.judge.loss(self._changes(one)) < math.inf), state
+                )
+        return state
 
     def _steps(self, state: _State) -> list[Changes]:
         """Those that give something back come after those that take it."""
@@ -141,6 +173,11 @@ class KnobSearch:
                 return gain / max(after - before, _LOSS_A_KEY), moved
         return None
 
+    def _give_all_back(self, state: _State) -> _State:
+        while (better := self._give_back(state)) != state:
+            state = better
+        return state
+
     def _give_back(self, state: _State) -> _State:
         """For each knob, take a step back if the limits leave room, or if other knobs make it for less."""
         judge = self.judge
@@ -161,6 +198,41 @@ class KnobSearch:
                 if judge.score(self._changes(moved)) < present:
                     state = moved
         return state
+
+    def _spare_ground(self, state: _State) -> _State:
+        """If it does not fit anyway, take back the LODs underfoot that bring it little nearer."""
+
+        def price(knob: int, moved: _State) -> float:
+            if self.judge.loss(self._changes(moved)) == math.inf:
+                return math.inf
+            over = self.judge.over(self._changes(moved))
+            return sum(over.values()) + _EXCESS_A_MISS * len(over) + _EXCESS_A_LOD * moved[knob]
+
+        for knob, own in enumerate(self.knobs):
+            if own.is_underfoot and state[knob] > 0 and self.judge.excess(self._changes(state)):
+                options = [_moved(state, knob, place) for place in range(state[knob] + 1)]
+                state = min(options, key=partial(price, knob))
+        return state
+
+
+def in_telling_order(judge: Judge, steps: Sequence[Changes]) -> list[Changes]:
+    """So that each, on top of those before it, lowers a figure that is over. A layout stays first.
+
+    Steps that do so only together become one, and those that give something back stay last.
+    """
+    told = [one for one in steps[:1] if ("layout", "sections") in one]
+    waiting = list(steps[len(told) :])
+
+    def helps(step: Changes) -> bool:
+        before, after = joined(told), joined([*told, step])
+        return judge.loss(after) < math.inf and judge.excess(after) < judge.excess(before)
+
+    while waiting:
+        groups = chain(([one] for one in waiting), (waiting[:end] for end in range(2, len(waiting) + 1)))
+        group = next((group for group in groups if helps(joined(group))), waiting[:1])
+        told.append(joined(group))
+        waiting = [one for one in waiting if one not in group]
+    return told
 
 
 def joined(steps: Sequence[Changes]) -> Changes:

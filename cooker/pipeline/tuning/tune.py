@@ -12,7 +12,7 @@ from cooker.pipeline.running.runner import Progress
 from cooker.pipeline.tuning.changes import Changes, as_table
 from cooker.pipeline.tuning.model import Model
 from cooker.pipeline.tuning.savings import describe
-from cooker.pipeline.tuning.search import Judge, Limits, joined
+from cooker.pipeline.tuning.search import Judge, Limits, in_telling_order, joined
 from cooker.pipeline.tuning.trial import Trial, Trials
 from cooker.pipeline.tuning.tuner import Tuner
 from cooker.project.editing import ProjectFile
@@ -22,6 +22,7 @@ from cooker.project.profiles import DEFAULT_PLATFORMS, built_in_platforms, load_
 from cooker.project.target import Target
 from cooker.reports.budgets import FIGURES
 from cooker.reports.changes import TunedFigure, Tuning
+from cooker.reports.text import listed
 
 
 def tune(
@@ -60,10 +61,10 @@ def tune(
     tuning, changes = _tuned(plan, named, limits, trials)
     if file is None or not changes or not tuning.fits:
         return tuning
-    listed = _with_profiles_listed(plan, specs, changes, file)
-    file.write({**listed, **as_table(changes)})
+    targets = _with_profiles_listed(plan, specs, changes, file)
+    file.write({**targets, **as_table(changes)})
     notes = []
-    if listed:
+    if targets:
         message = (
             f"{source} now lists its `targets`, since [platforms.NAME] needs the profile to be among them."
         )
@@ -114,12 +115,14 @@ def _tuned(plan: Plan, named: list[str], limits: Limits, trials: Trials) -> tupl
     steps, last = Tuner(Judge(model, limits), trials, _needs_cook(limits)).run() or ([], first)
     figures = [replace(one, after=last.samples[one.platform].figure(one.figure)) for one in figures]
     shown: dict[str, Sequence[str]] = {name: list(own) for name, own in limits.items()}
+    steps = in_telling_order(Judge(model, limits), steps)
     model.forget_corrections()
     changes = [describe(model, joined(steps[:place]), step, shown) for place, step in enumerate(steps)]
     known = {(one.code, one.platform) for one in first.findings}
     new = (one for one in last.findings if (one.code, one.platform) not in known)
     findings = [one for one in new if one.severity != "note" or one.code == "layers-reduced"]
-    findings += [_unmet(one, source) for one in figures if not one.fits]
+    others = [name for name in model.targets if name not in named]
+    findings += [_unmet(one, source, others) for one in figures if not one.fits]
     return Tuning(source, all(one.fits for one in figures), figures, changes, findings=findings), joined(
         steps
     )
@@ -153,13 +156,16 @@ def _model(plan: Plan, first: Trial, limits: Limits) -> Model:
     return model
 
 
-def _unmet(figure: TunedFigure, source: str) -> Finding:
+def _unmet(figure: TunedFigure, source: str, others: list[str]) -> Finding:
+    """`others` are the project's platforms that were not asked for."""
     words, text = FIGURES[figure.figure].words, FIGURES[figure.figure].text
     message = (
         f"On {figure.platform}, no settings were found that meet every limit. With the nearest, {words} is "
         f"{text(figure.after)}, over the limit of {text(figure.limit)}."
     )
     fix = "Raise the budget, or give the terrain less ground or fewer layers."
+    if others:
+        fix += f" The layout must also suit {listed(others)}: list only what you ship in `targets`."
     return replace(error("budget-exceeded", message, fix, source), platform=figure.platform, source=source)
 
 
@@ -172,5 +178,5 @@ def _with_profiles_listed(
     missing = dict.fromkeys(key[1] for key in changes if key[0] == "platforms" and key[1] not in known)
     if not missing:
         return {}
-    listed = (*present, *(specs[name] for name in missing))
-    return {"targets": [file.path_to(Path(one)) if is_project_file(Path(one)) else one for one in listed]}
+    targets = (*present, *(specs[name] for name in missing))
+    return {"targets": [file.path_to(Path(one)) if is_project_file(Path(one)) else one for one in targets]}
