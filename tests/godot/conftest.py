@@ -1,3 +1,4 @@
+import contextlib
 import functools
 
 import pytest
@@ -13,9 +14,22 @@ def headless(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def drawn(tmp_path_factory):
-    with started(tmp_path_factory.mktemp("drawn"), "gl_compatibility") as engine:
-        yield engine
+def with_renderer(tmp_path_factory):
+    """with_renderer("mobile") gives an engine that draws so, started once a run."""
+    with contextlib.ExitStack() as engines:
+        yield functools.cache(
+            lambda name: engines.enter_context(started(tmp_path_factory.mktemp(name), name))
+        )
+
+
+@pytest.fixture
+def drawn(with_renderer):
+    return with_renderer("gl_compatibility")
+
+
+@pytest.fixture(params=["forward_plus", "mobile", "gl_compatibility"])
+def engine(request, with_renderer):
+    return with_renderer(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -51,42 +51,42 @@ def test_no_crack_opens_while_chunks_are_late_or_parts_are_missing(drawn, world,
         assert np.mean(checked) > 0.4
 
 
-def test_it_takes_godots_lights_shadows_and_fog(drawn, world):
+def test_it_takes_godots_lights_shadows_and_fog(engine, world):
     def brightness():
-        return drawn.frame(SIZE)[0][SIZE[1] // 2 :].mean()
+        return engine.frame(SIZE)[0][SIZE[1] // 2 :].mean()
 
     with open_package(world("rugged")) as package:
         camera = overlooking(package)
         x, y, z = camera.target
-        drawn.open(package.path)
-        drawn.change("environment", {"ambient_light_energy": "0.0"})
-        drawn.change("sun", {"light_energy": "0.0"})
-        drawn.look(camera)
+        engine.open(package.path)
+        engine.change("environment", {"ambient_light_energy": "0.0"})
+        engine.change("sun", {"light_energy": "0.0"})
+        engine.look(camera)
         assert brightness() < 2
-        drawn.add_extra(
+        engine.add_extra(
             "OmniLight3D",
             {"position": f"Vector3({x}, {y + 6}, {z})", "omni_range": "40.0", "light_energy": "8.0"},
         )
         assert brightness() > 20
-        drawn.change(
+        engine.change(
             "sun", {"light_energy": "1.0", "rotation": "Vector3(-1.4, 0, 0)", "shadow_enabled": "true"}
         )
-        drawn.add_extra("", {})
+        engine.add_extra("", {})
         in_the_open = brightness()
-        drawn.add_extra(
+        engine.add_extra(
             "CSGBox3D", {"position": f"Vector3({x}, {y + 30}, {z})", "size": "Vector3(60, 1, 60)"}
         )
         assert brightness() < in_the_open / 2
-        drawn.add_extra("", {})
-        drawn.change("sun", {"shadow_enabled": "false"})
-        drawn.change(
+        engine.add_extra("", {})
+        engine.change("sun", {"shadow_enabled": "false"})
+        engine.change(
             "environment",
             {"fog_enabled": "true", "fog_density": "1.0", "fog_light_color": "Color(1, 1, 1, 1)"},
         )
         assert brightness() > 240
-        drawn.change("environment", {"fog_enabled": "false"})
-        drawn.change("terrain", {"visible": "false"})
-        assert drawn.frame(SIZE)[1] == 0
+        engine.change("environment", {"fog_enabled": "false"})
+        engine.change("terrain", {"visible": "false"})
+        assert engine.frame(SIZE)[1] == 0
 
 
 def test_grain_speckles_only_ground_without_textures(drawn, world):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from cooker import open_package
-from cooker.drawing.views import Camera
-from tests.godot.engine import started
-from tests.godot.pictures import SIZE, assert_looks_like, cracks, light_as, previewed
+from cooker.drawing.views import Camera, view_stats
+from tests.godot.engine import in_floats, started
+from tests.godot.pictures import SIZE, assert_looks_like, cracks, is_background, light_as, previewed
+from tests.runtime.levels import seeded_cameras
 from tests.viewer.scenes import box
 
 pytestmark = pytest.mark.tools
@@ -29,29 +30,39 @@ def views(browser, island):
     return cameras, *previewed(browser, island.path, cameras)
 
 
-@pytest.mark.parametrize("renderer", ["forward_plus", "mobile"])
-def test_it_looks_as_in_the_previewer(tmp_path, island, views, renderer):
+def test_it_looks_as_in_the_previewer_and_has_no_crack_along_a_flight(engine, island, views):
     cameras, pictures, light = views
-    with started(tmp_path, renderer) as engine:
-        engine.open(island.path)
-        light_as(engine, light)
-        assert_looks_like(engine, island, cameras[0], pictures[0])
-
-
-def test_with_compatibility_it_does_too_and_has_no_crack_along_a_flight(drawn, island, views):
-    cameras, pictures, light = views
-    drawn.open(island.path)
-    light_as(drawn, light)
+    engine.open(island.path)
+    light_as(engine, light)
     for camera, picture in zip(cameras, pictures, strict=True):
-        assert_looks_like(drawn, island, camera, picture)
+        assert_looks_like(engine, island, camera, picture)
     # Away from the cave, through which the background shows. Chunks are late, since it does not wait.
     for step in range(6):
         x, z = 300 + 230 * step, 1250 + 30 * step
         camera = over(island, x, z, 25, (x + 100, 0, z + 250))
-        drawn.move(camera)
-        drawn.pass_frames(3)
-        found, checked = cracks(box(island), camera, drawn.frame(SIZE)[0])
+        engine.move(camera)
+        engine.pass_frames(3)
+        found, checked = cracks(box(island), camera, engine.frame(SIZE)[0])
         assert found == 0 and checked > 0.4
+
+
+def test_the_background_shows_through_the_cave(engine, island, materials):
+    x, z = cave_of(island, materials)
+    engine.open(island.path)
+    engine.look(over(island, x, z, 60, (x + 1, 0, z)))
+    seen_through = is_background(engine.frame(SIZE)[0])
+    assert seen_through[SIZE[1] // 2, SIZE[0] // 2] and seen_through.mean() < 0.3
+
+
+@pytest.mark.parametrize("platform", ["godot", "godot-mobile"])
+def test_godot_counts_at_most_twice_the_draw_calls_of_stat(drawn, sample, platform):
+    with open_package(sample("island", platform)) as package:
+        drawn.open(package.path)
+        for camera in map(in_floats, seeded_cameras(package, 16)):
+            drawn.look(camera)
+            counted = view_stats(package, package.device(None), camera).draw_calls
+            # Godot culls whole units, so it may draw a few whose sections all lie just outside the view.
+            assert counted <= drawn.frame((32, 18))[1] <= max(2 * counted, counted + 2)
 
 
 @pytest.fixture(scope="module", params=["GodotPhysics3D", "Jolt Physics"])

@@ -164,6 +164,14 @@ def test_an_exported_game_carries_its_platforms_package_and_parts(game, tmp_path
 
 
 @pytest.mark.tools
+@pytest.mark.parametrize("platform", ["godot", "godot-mobile"])
+def test_a_desktop_opens_the_package_that_is_named(headless, game, platform):
+    with open_package(game / f"maps/height.{platform}.terrain") as package:
+        headless.open(package.path)
+        assert headless.look_up("height_at", [[20, 30]]) == pytest.approx([package.ground_height(20, 30, 0)])
+
+
+@pytest.mark.tools
 def test_it_shows_in_the_editor_and_follows_a_new_cook(game, tmp_path):
     project = shutil.copytree(game, tmp_path / "game")
     later = cooked(save_png(tmp_path / "later.png", hills(64)), "godot", "heightmap.height_range=[0,900]")

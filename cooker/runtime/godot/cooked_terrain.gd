@@ -185,7 +185,7 @@ func reload() -> void:
 
 func _open() -> bool:
 	if _session == null and not package_path.is_empty():
-		var path := PackagePaths.choose(ResourceUID.ensure_path(package_path), PackagePaths.runs_on_phone())
+		var path := PackagePaths.to_open(ResourceUID.ensure_path(package_path))
 		_session = Session.new(path, device, get_instance_id(), physics_materials)
 		_place()
 	return _session != null and _session.terrain.is_open

@@ -16,8 +16,10 @@ static func choose(path: String, is_mobile: bool) -> String:
 	return path
 
 
-static func runs_on_phone() -> bool:
-	return OS.has_feature("mobile") or OS.has_feature("web_android") or OS.has_feature("web_ios")
+## The one to open here. A desktop takes the phones' if that is the one named, so that one can look at it.
+static func to_open(path: String) -> String:
+	var is_phone := OS.has_feature("mobile") or OS.has_feature("web_android") or OS.has_feature("web_ios")
+	return choose(path, is_phone) if is_phone or not FileAccess.file_exists(path) else path
 
 
 ## All packages in a folder and below it, save where the editor does not look.

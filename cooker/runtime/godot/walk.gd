@@ -40,4 +40,4 @@ func _newest_package() -> String:
 		var is_godots := path.ends_with(PackagePaths.DESKTOP) or path.ends_with(PackagePaths.MOBILE)
 		ranked.append([is_godots, FileAccess.get_modified_time(path), path])
 	ranked.sort()
-	return ranked[-1][2] if ranked else ""
+	return PackagePaths.choose(ranked[-1][2], false) if ranked else ""
