@@ -14,6 +14,9 @@ var ready_lod: int
 var runs := PackedInt32Array()
 ## Four numbers for each skirt: its section's place, its side, its LOD and the neighbour's.
 var skirts := PackedInt32Array()
+## The rectangle of sections that holds its runs, and the least and the greatest height value there.
+var box := Rect2i()
+var value_span: Vector2i
 
 
 func _init(own_ring: Ring, unit_number: int) -> void:
@@ -28,6 +31,7 @@ func place_of(x: int, z: int) -> int:
 ## Adds `count` sections of a row, from the section (x, z) on.
 func add(x: int, z: int, count: int, lod: int) -> void:
 	var first := place_of(x, z)
+	box = box.merge(Rect2i(x, z, count, 1)) if runs else Rect2i(x, z, count, 1)
 	if not runs.is_empty() and runs[-1] == first and runs[-3] == lod:
 		runs[-1] += count
 	else:

@@ -155,17 +155,17 @@ func _set_mesh(instance: Instance, mesh: RID) -> void:
 	var is_new := not instance.mesh.is_valid()
 	instance.mesh = mesh
 	RenderingServer.instance_set_base(instance.rid, mesh)
+	RenderingServer.instance_set_custom_aabb(instance.rid, _bounds(instance.draw))
 	if is_new:
 		RenderingServer.instance_geometry_set_material_override(instance.rid, instance.material.get_rid())
-		RenderingServer.instance_set_custom_aabb(instance.rid, _bounds(instance.unit))
 		_place(instance)
 
 
-func _bounds(unit: Unit) -> AABB:
-	var span := _planner.value_spans[unit.number]
+func _bounds(draw: Draw) -> AABB:
+	var span := draw.value_span
 	var size := Vector2(_terrain.section_size[0], _terrain.section_size[1])
-	var first := Vector2(unit.box.position) * size
-	var end := Vector2(unit.box.end) * size
+	var first := Vector2(draw.box.position) * size
+	var end := Vector2(draw.box.end) * size
 	var low := Vector3(first.x, _terrain.metres(span.x), first.y)
 	return AABB(low, Vector3(end.x, _terrain.metres(span.y), end.y) - low)
 

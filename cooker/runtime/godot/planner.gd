@@ -22,13 +22,14 @@ var mesh_keys: Array[PackedInt32Array] = []
 var new_indices: Dictionary[PackedInt32Array, PackedByteArray] = {}
 ## The chains to load or drop, the most urgent last.
 var work: Array[Chain] = []
-## The least and the greatest height value of each unit that has been drawn, and of all the ground.
-var value_spans: Dictionary[int, Vector2i] = {}
+## The least and the greatest height value of all the ground.
 var value_span := Vector2i.ZERO
 var microseconds := 0
 var _terrain: Terrain
 var _samples: Samples
 var _joiner: Joiner
+## The same, by unit.
+var _value_spans: Dictionary[int, Vector2i] = {}
 
 
 func _init(terrain: Terrain, samples: Samples) -> void:
@@ -55,7 +56,7 @@ func plan(camera: Vector3) -> void:
 
 
 func _join(planned: Array[Draw]) -> void:
-	if value_spans.is_empty():
+	if _value_spans.is_empty():
 		_measure_heights()
 	var known: Dictionary[PackedInt32Array, bool] = {}
 	for key in mesh_keys:
@@ -66,8 +67,17 @@ func _join(planned: Array[Draw]) -> void:
 		var unit := holdings.units[draw.number]
 		var key := Joiner.key(unit, draw)
 		mesh_keys.append(key)
+		draw.value_span = _value_span_of(draw)
 		if not known.has(key) and not new_indices.has(key):
 			new_indices[key] = _joiner.join(unit, draw)
+
+
+## A group often draws only some of its ground, so this goes by the units of the ring within.
+func _value_span_of(draw: Draw) -> Vector2i:
+	var span := Vector2i(0xFFFF, 0)
+	for number in _terrain.rings[maxi(draw.ring.number - 1, 0)].units_in(draw.box):
+		span = _both(span, _value_spans[number])
+	return span
 
 
 func _measure_heights() -> void:
@@ -79,7 +89,7 @@ func _measure_heights() -> void:
 		value_span = _both(value_span, span)
 		for ring in _terrain.rings:
 			var number := ring.unit_at(box.position.x, box.position.y)
-			value_spans[number] = _both(value_spans.get(number, span), span)
+			_value_spans[number] = _both(_value_spans.get(number, span), span)
 
 
 static func _both(one: Vector2i, other: Vector2i) -> Vector2i:
