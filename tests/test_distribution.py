@@ -147,4 +147,4 @@ def test_it_cooks_when_installed_outside_the_checkout(tmp_path, route):
         cwd=tmp_path,
         env=environment,
     )
-    assert output.count("resident") == len(list(tmp_path.glob("cooked/*.terrain"))) == 4
+    assert output.count(".terrain") == len(list(tmp_path.glob("cooked/*.terrain"))) == 4

@@ -23,7 +23,7 @@ from cooker.terrain.layout import Grid, Pair, Region
 from cooker.terrain.maps import last_section_mip, mip_chain
 from cooker.terrain.mips import morph_heights
 
-_FIRST_RING_JOB_SIDE = 2  # in groups; later rings have few groups, and each has a job to itself
+_JOB_TEXELS, _JOB_GROUPS = 1024, 4  # the most along a side of one job's square, if it has several groups
 _Pieces = list[tuple[Region, SpooledResult]]
 
 
@@ -58,7 +58,7 @@ def group_chunks(
         tasks = (
             task(ring, groups, under)
             for ring in target.rings[1:]
-            for groups, under in _batches(ring, pieces).items()
+            for groups, under in _batches(ring, kind, pieces).items()
         )
         return terrain.runner.start("Grouping", tasks)
 
@@ -70,9 +70,11 @@ def _when_finished(finish: Callable[[], list[SpooledResult]]) -> Iterator[Spoole
         yield result.chunks
 
 
-def _batches(ring: Ring, pieces: _Pieces) -> dict[Region, _Pieces]:
+def _batches(ring: Ring, kind: Kind, pieces: _Pieces) -> dict[Region, _Pieces]:
     """The groups of each job, and the pieces that lie under them."""
-    side, (across, down) = _FIRST_RING_JOB_SIDE if ring.number == 1 else 1, ring.counts
+    grid, first, (across, down) = ring.grid, ring.finest.of(kind), ring.counts
+    texels = grid.sections * ring.texels.of(kind) >> first if kind.traits.texels else grid.side(first)
+    side = min(_JOB_GROUPS, max(1, _JOB_TEXELS // texels))
     under: dict[tuple[int, int], _Pieces] = {
         (x, z): [] for z in range(0, down, side) for x in range(0, across, side)
     }

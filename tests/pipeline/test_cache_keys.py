@@ -35,7 +35,7 @@ def test_jobs_run_no_code_that_their_keys_leave_out(tmp_path, monkeypatch):
     class Traced:
         slots = 1
 
-        def run(self, jobs):
+        def run(self, jobs, among_last):
             sys.setprofile(lambda frame, *_: ran.add(frame.f_code.co_filename))
             try:
                 return [(job.run(False), 0) for job in jobs]

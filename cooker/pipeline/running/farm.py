@@ -66,7 +66,7 @@ class Farm:
     def stop(self) -> None:
         self._stopping.set()
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[TimedResult]:
+    def run(self, jobs: Sequence[Job], *, among_last: bool) -> Iterator[TimedResult]:
         return map(self._run, jobs)
 
     def _run(self, job: Job) -> TimedResult:

@@ -30,8 +30,8 @@ class Executor(Protocol):
 
     slots: int  # how many jobs to keep on their way
 
-    def run(self, jobs: Sequence[Job]) -> Iterable[TimedResult]:
-        """The results, in the jobs' order."""
+    def run(self, jobs: Sequence[Job], *, among_last: bool) -> Iterable[TimedResult]:
+        """The results, in the jobs' order. The last jobs should wait for whichever worker is free first."""
 
     def stop(self) -> None:
         """Give up waiting for the jobs that are out."""
@@ -98,6 +98,7 @@ class Runner:
     missed: list[tuple[str, str]] = field(default_factory=list)  # the label, and the task's key in `inputs`
     _lock: threading.Lock = field(default_factory=threading.Lock)
     _seen: Counter[str] = field(default_factory=Counter)
+    _unstarted: int = 0  # bundles
 
     def show_progress(self, doing: str, done: int, total: int) -> None:
         if self.progress is not None:
@@ -128,7 +129,10 @@ class Runner:
         results: dict[str, SpooledResult] = {}
         turns = [_Turn(task, self._name(task), results) for task in tasks]
         names = [turn.name for turn in turns]
-        futures = [self._pool.submit(self._run, one) for one in self._bundles(turns)]
+        bundles = self._bundles(turns)
+        with self._lock:
+            self._unstarted += len(bundles)
+        futures = [self._pool.submit(self._run, one) for one in bundles]
 
         def finish() -> list[SpooledResult]:
             try:
@@ -171,6 +175,8 @@ class Runner:
         return True
 
     def _run(self, turns: list[_Turn]) -> None:
+        with self._lock:
+            self._unstarted -= 1
         missed: list[_Turn] = []
         jobs: list[Job] = []
         for turn in turns:
@@ -181,8 +187,9 @@ class Runner:
             self._add_time(turn, time.perf_counter() - start)
         if not jobs:
             return
-        here = (run_timed(job, self.sizes_only) for job in jobs)
-        results = here if self.executor is None else self.executor.run(jobs)
+        results: Iterable[TimedResult] = (run_timed(job, self.sizes_only) for job in jobs)
+        if self.executor is not None:
+            results = self.executor.run(jobs, among_last=self._unstarted < self.threads)
         for turn, (result, seconds) in zip(missed, results, strict=True):
             start = time.perf_counter()
             if self.cache is not None:

@@ -1,7 +1,6 @@
 """Worker processes on this machine. Threads alone stop scaling at a few cores, since they share the GIL."""
 
 import pickle
-import queue
 import sys
 import threading
 from collections.abc import Sequence
@@ -40,6 +39,7 @@ class _Worker:
         self.process: FreshProcess | ForkedProcess | None = None
         self.greeting = threading.Thread(target=self._await_greeting, daemon=True)
         self.is_ready = False
+        self.callers = 0
         self._sending, self._receiving, self._running_here = (threading.Lock() for _ in range(3))
 
     def _await_greeting(self) -> None:
@@ -79,13 +79,10 @@ class Workers:
 
     def __init__(self, count: int, *, watched: bool = False) -> None:
         self._start_after = _WATCHED_START_AFTER_SECONDS if watched else START_AFTER_SECONDS
-        workers = [_Worker() for _ in range(count)]
-        self._away = workers[1:] if count <= _MOST_WITH_OWN_JOBS else workers
-        self._turns: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
-        for worker in (*workers, *self._away):  # twice, so that a process always has its next jobs waiting
-            self._turns.put(worker)
-        self.slots = count + len(self._away)
-        self._lock, self._job_seconds = threading.Lock(), 0.0
+        self._workers = [_Worker() for _ in range(count)]
+        self._away = self._workers[1:] if count <= _MOST_WITH_OWN_JOBS else self._workers
+        self.slots = count + len(self._away)  # so that each process can have its next jobs waiting
+        self._lock, self._job_seconds = threading.Condition(), 0.0
         # In a program that embeds Python, the executable is that program.
         self._may_start = Path(sys.executable).name.lower().startswith("python")
 
@@ -103,20 +100,26 @@ class Workers:
         for worker in self._away:  # only now, since no thread may run during a fork
             worker.greeting.start()
 
-    def run(self, jobs: Sequence[Job]) -> list[TimedResult]:
-        worker = self._turns.get()
+    def run(self, jobs: Sequence[Job], *, among_last: bool = False) -> list[TimedResult]:
+        def choose() -> _Worker | None:
+            worker = min(self._workers, key=lambda one: (one.callers, not one.is_ready))
+            return worker if worker.callers < 1 + (worker.is_ready and not among_last) else None
+
+        with self._lock:
+            worker = self._lock.wait_for(choose)
+            assert worker is not None
+            worker.callers += 1
+        results: list[TimedResult] = []
         try:
             results = worker.run(jobs)
+            return results
         finally:
-            self._turns.put(worker)
-        self._start_when_due(sum(seconds for _, seconds in results))
-        return results
-
-    def _start_when_due(self, seconds: float) -> None:
-        with self._lock:
-            self._job_seconds += seconds
-            if self._may_start and self._job_seconds >= self._start_after:
-                self._start(FreshProcess)
+            with self._lock:
+                worker.callers -= 1
+                self._lock.notify_all()
+                self._job_seconds += sum(seconds for _, seconds in results)
+                if self._may_start and self._job_seconds >= self._start_after:
+                    self._start(FreshProcess)
 
     def stop(self) -> None:
         """Jobs are short, so those that are out may finish."""
