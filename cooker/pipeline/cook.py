@@ -17,11 +17,11 @@ from cooker.pipeline.options import RunOptions
 from cooker.pipeline.planning import LEDGER_NAME, PlannedTerrain, plan_terrains
 from cooker.pipeline.running.cache import DEFAULT_BYTES, Cache
 from cooker.pipeline.running.fingerprint import digest
+from cooker.pipeline.running.fresh_process import keep_freed_memory
 from cooker.pipeline.running.receipts import LastCook
 from cooker.pipeline.running.runner import Progress, Runner, RunStats
 from cooker.pipeline.running.session import FinishedCook, KeptWork, Session
 from cooker.pipeline.running.stamps import stamp
-from cooker.pipeline.running.worker_process import keep_freed_memory
 from cooker.pipeline.running.workers import workers_for
 from cooker.project.discovery import find_sources
 from cooker.project.plan import Plan

@@ -37,7 +37,8 @@ def started(monkeypatch):
     def start_and_wait(pool, kind):
         start(pool, kind)
         for worker in pool._away:
-            worker.greeting.join()
+            worker.process.greeting.join()
+            assert worker.is_ready
             found.append(worker)
 
     monkeypatch.setattr(workers.Workers, "_start", start_and_wait)
@@ -56,35 +57,39 @@ def test_a_large_cook_on_processes_equals_one_on_a_thread(tmp_path, monkeypatch,
     assert not started
     monkeypatch.setattr(workers, "LEAST_WORK", 0)
     assert packages(1) == packages(3) == on_threads
-    assert [worker.is_ready for worker in started] == [True, True]
+    assert len(started) == 2
     assert all(not psutil.pid_exists(worker.process.pid) for worker in started)
 
 
 _FORKED_COOK = """
-import os, sys
+import itertools, os
 from cooker.cli.main import main
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 from cooker.pipeline.running import workers
 from cooker.terrain import layout
-workers.LEAST_WORK_TO_FORK, layout.REGION_VERTICES, run_in = 0, 1, workers._Worker._run_in
+workers.LEAST_WORK_TO_FORK, layout.REGION_VERTICES = 0, 1
+run, runs = workers.ForkedProcess.run, itertools.count()
 
-def tell(worker, process, jobs):
-    results = run_in(worker, process, jobs)
-    os.write(2, f"ran in a {type(process).__name__}\\n".encode())
+def tell(process, jobs):
+    if next(runs) == int(os.environ["KILL_AT"]):
+        os.kill(process.pid, 9)
+    results = run(process, jobs)
+    os.write(2, b"ran in a ForkedProcess")
     return results
 
-workers._Worker._run_in = tell
+workers.ForkedProcess.run = tell
 main()
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
-@pytest.mark.parametrize("count", [2, 5])
-def test_a_cook_on_forked_processes_equals_one_on_a_thread(tmp_path, small_regions, count):
-    """In a new process, since the tests' own has threads."""
+@pytest.mark.parametrize(("count", "kill_at"), [(2, -1), (2, 6), (5, 9)])
+def test_a_cook_on_forked_processes_equals_one_on_a_thread(tmp_path, small_regions, count, kill_at):
+    """Also if one of them is killed. It runs in a new process, since the tests' own has threads."""
     project, forked = full_project(tmp_path), tmp_path / "forked"
     arguments = "cook", project, "-o", forked, "-j", count, "--no-cache", "--json"
-    run = subprocess.run([sys.executable, "-c", _FORKED_COOK, *map(str, arguments)], capture_output=True)
+    command = [sys.executable, "-c", _FORKED_COOK, *map(str, arguments)]
+    run = subprocess.run(command, capture_output=True, env=os.environ | {"KILL_AT": str(kill_at)})
     assert run.returncode == 0 and b"ran in a ForkedProcess" in run.stderr, run.stderr
     assert len(json.loads(run.stdout)["packages"]) == 4
     for one in cooker.cook(project, output=tmp_path / "alone", threads=1, cache=False).packages:

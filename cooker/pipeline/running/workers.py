@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cooker.pipeline.job import Job, TimedResult, run_timed
-from cooker.pipeline.running.fingerprint import JOB_CODE, code_digest
-from cooker.pipeline.running.worker_process import ForkedProcess, FreshProcess, can_fork
+from cooker.pipeline.running.forked_process import ForkedProcess, can_fork
+from cooker.pipeline.running.fresh_process import FreshProcess
 from cooker.project.plan import Plan
 
 # Work is vertices, times the platforms, times this where there is paint or light.
@@ -37,41 +37,23 @@ class _Worker:
 
     def __init__(self) -> None:
         self.process: FreshProcess | ForkedProcess | None = None
-        self.greeting = threading.Thread(target=self._await_greeting, daemon=True)
-        self.is_ready = False
         self.callers = 0
-        self._sending, self._receiving, self._running_here = (threading.Lock() for _ in range(3))
+        self._running_here = threading.Lock()
 
-    def _await_greeting(self) -> None:
-        """A process that found other code on disk, after an upgrade, would give other bytes."""
-        if self.process is not None:
-            with suppress(*_BROKEN):
-                greeting = code_digest(JOB_CODE)
-                self.is_ready = self.process.results.read(len(greeting)) == greeting
+    @property
+    def is_ready(self) -> bool:
+        return self.process is not None and self.process.is_ready
 
     def run(self, jobs: Sequence[Job]) -> list[TimedResult]:
-        if self.is_ready and self.process is not None:
+        if self.process is not None and self.process.is_ready:
             try:
-                return self._run_in(self.process, jobs)
+                return self.process.run(jobs)
             except BaseException as problem:
-                self.is_ready = False
-                self.process.kill()  # its pipes are out of step, so no other caller may wait on them
+                self.process.kill()  # it is out of step, so no other caller may wait for it
                 if not isinstance(problem, _BROKEN):  # if a job is at fault, running it here will say how
                     raise
         with self._running_here:
             return list(map(run_timed, jobs))
-
-    def _run_in(self, process: FreshProcess | ForkedProcess, jobs: Sequence[Job]) -> list[TimedResult]:
-        """The next caller sends its jobs while these run, and results come back in the order of sending."""
-        with self._sending:
-            pickle.dump(jobs, process.jobs, 5)
-            process.jobs.flush()
-            self._receiving.acquire()
-        try:
-            results: list[TimedResult] = pickle.load(process.results)
-            return results
-        finally:
-            self._receiving.release()
 
 
 class Workers:
@@ -97,8 +79,6 @@ class Workers:
         for worker in self._away:
             with suppress(OSError):
                 worker.process = kind()
-        for worker in self._away:  # only now, since no thread may run during a fork
-            worker.greeting.start()
 
     def run(self, jobs: Sequence[Job], *, among_last: bool = False) -> list[TimedResult]:
         def choose() -> _Worker | None:
