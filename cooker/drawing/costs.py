@@ -3,9 +3,10 @@
 from cooker.drawing.scene import Scene
 from cooker.drawing.working_set import Holdings
 from cooker.drawing.worst_view import Search
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.format import RECORD
 from cooker.package.kinds import Kind
+from cooker.package.levels import Device
 from cooker.package.manifest import DeviceCosts
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.format import WHOLE_TERRAIN
 from cooker.package.kinds import Kind
+from cooker.package.levels import Device
 from cooker.terrain.arrays import Array, Flags
 
 NOT_READY = 255  # as a unit's finest LOD

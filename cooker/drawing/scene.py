@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cooker.drawing.passes import near_batches
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.kinds import Kind
+from cooker.package.levels import Device
 from cooker.package.rings import Ring
 from cooker.terrain.arrays import Array, Flags
 from cooker.terrain.distances import section_edges

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.format import WHOLE_TERRAIN
 from cooker.package.grounds import section_rectangles
 from cooker.package.kinds import Kind
+from cooker.package.levels import Device
 from cooker.package.rings import ring_ends
 from cooker.terrain.arrays import Array, Flags
 from cooker.terrain.distances import section_edges, sharp_distance

@@ -6,9 +6,10 @@ import numpy as np
 
 from cooker.drawing.passes import NO_PASS, near_batches
 from cooker.limits import WEIGHT_CHANNELS
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.format import Feature, Geometry
 from cooker.package.kinds import Kind, Material
+from cooker.package.levels import Device
 
 _PLANES, _PATCHES = 3, 3  # that can meet at one pixel
 _ALPHA_READS = 2  # a splat's two nearest mips

@@ -9,8 +9,8 @@ from cooker.drawing.frame import FAR, Draws, Frame
 from cooker.drawing.missing import best_lods
 from cooker.drawing.scene import Scene
 from cooker.drawing.streaming import FETCHED, chunk_reaches, makes_gpu_object
-from cooker.package.contents import Device
 from cooker.package.kinds import Kind
+from cooker.package.levels import Device
 from cooker.package.reader import Package
 from cooker.terrain.arrays import Array, Flags
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cooker.drawing.streaming import KEPT, chunk_reaches, makes_gpu_object
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
+from cooker.package.levels import Device
 from cooker.terrain.arrays import Array
 
 _MOST_CELLS = 1024  # a side of the grid of places

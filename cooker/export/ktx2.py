@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from cooker import __version__
 from cooker.export.documents import GENERATOR
-from cooker.package.contents import Image
 from cooker.package.format import BLOCKS, Format
+from cooker.package.image import Image
 
 _IDENTIFIER = b"\xabKTX 20\xbb\r\n\x1a\n"
 _HEADER = struct.Struct("<12s9I4I2Q")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cooker.package.contents import Image
 from cooker.package.format import format_name
+from cooker.package.image import Image
 from cooker.package.kinds import Kind
 from cooker.surface.blocks import decode_texture
 from cooker.terrain.arrays import Bytes

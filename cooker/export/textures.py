@@ -11,8 +11,8 @@ from cooker.export.options import Options
 from cooker.export.overviews import overviews
 from cooker.export.pictures import nearest, picture
 from cooker.export.texture_index import channel_layers, material_tables
-from cooker.package.contents import Image
 from cooker.package.format import WHOLE_TERRAIN, format_name
+from cooker.package.image import Image
 from cooker.package.kinds import Kind, kind_name
 from cooker.package.reader import Package
 from cooker.sources.encoding import encode_png

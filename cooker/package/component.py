@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cooker.limits import NO_LAYER
-from cooker.package.contents import Contents, Image, damaged
+from cooker.package.contents import Contents, damaged
 from cooker.package.format import PHYSX_SAMPLE, WHOLE_TERRAIN, Geometry
+from cooker.package.image import Image
 from cooker.package.kinds import Kind
 from cooker.terrain.arrays import Array, Bytes, Heights
 from cooker.terrain.layout import Region

@@ -1,7 +1,7 @@
 """What a package holds: its records, its tables, and its chunks as images."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -9,41 +9,15 @@ import numpy as np
 
 from cooker.findings import CookError, Place, error, failure
 from cooker.package.format import BLOCKS, NO_COLLISION, WHOLE_TERRAIN, Feature, Format, Geometry
+from cooker.package.image import Image
 from cooker.package.kinds import KINDS, Kind, Material, kind_name
-from cooker.package.levels import FinestLevels, Texels
+from cooker.package.levels import Device, FinestLevels, Texels
 from cooker.package.manifest import Manifest
 from cooker.package.places import Locator
 from cooker.package.rings import Ring, component_ring
-from cooker.terrain.arrays import Array, Bytes, Flags
+from cooker.terrain.arrays import Array, Flags
 from cooker.terrain.layout import Grid, Layout, Pair, Space
 from cooker.terrain.maps import last_section_mip
-
-
-@dataclass(frozen=True)
-class Device(FinestLevels):
-    """A class of hardware, and the finest level that it loads of each kind."""
-
-    name: str
-    lod_bias: int
-    screen_height: int  # pixels; 0 if it holds every mip at every distance
-    collision_index: int  # its heightfields are this many LODs coarser than the terrain's `collision_lod`
-    plain_shading: bool
-
-
-@dataclass(frozen=True)
-class Image:
-    """One level of a chunk, as the GPU takes it."""
-
-    pixel_format: Format
-    srgb: bool
-    width: int
-    height: int
-    data: bytes
-
-    def elements(self) -> Bytes:
-        """The bytes as [height, width, bytes an element], for a format that has no blocks."""
-        shape = self.height, self.width, BLOCKS[self.pixel_format].size_bytes
-        return np.frombuffer(self.data, np.uint8).reshape(shape)
 
 
 def _fields_of(shape: type[Any], row: np.void) -> dict[str, Any]:

@@ -50,3 +50,14 @@ def finest_levels(
         light_mip=mip(texture_bias, Kind.LIGHT),
         color_mip=mip(texture_bias, Kind.FAR_COLOR),
     )
+
+
+@dataclass(frozen=True)
+class Device(FinestLevels):
+    """A class of hardware, and the finest level that it loads of each kind."""
+
+    name: str
+    lod_bias: int
+    screen_height: int  # pixels; 0 if it holds every mip at every distance
+    collision_index: int  # its heightfields are this many LODs coarser than the terrain's `collision_lod`
+    plain_shading: bool

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.kinds import kind_name
+from cooker.package.levels import Device
 from cooker.terrain.arrays import Array
 
 

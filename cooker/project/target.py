@@ -10,10 +10,9 @@ import numpy as np
 from cooker.drawing.passes import BLOCK_TILES
 from cooker.findings import CookError, Finding, error
 from cooker.limits import MAX_16_BIT_VERTICES, MAX_GROUP_SECTIONS, MAX_LODS, MAX_NAME_BYTES, WEIGHT_CHANNELS
-from cooker.package.contents import Device
 from cooker.package.format import Geometry
 from cooker.package.kinds import SURFACE_MAPS, Kind, Material
-from cooker.package.levels import FinestLevels, Texels, finest_levels
+from cooker.package.levels import Device, FinestLevels, Texels, finest_levels
 from cooker.package.repacking import Packing
 from cooker.package.rings import Ring, component_ring
 from cooker.project.groups import GroupPlanner

@@ -7,8 +7,9 @@ from cooker.drawing.frame import FAR
 from cooker.drawing.scene import Scene
 from cooker.drawing.streaming import KEPT, chunk_reaches
 from cooker.findings import Finding, Place, error, warning
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.kinds import Kind
+from cooker.package.levels import Device
 from cooker.package.memory import bytes_by_kind, resident_by_kind
 from cooker.reports.budgets import FIGURES, BudgetRow
 from cooker.reports.changes import Change

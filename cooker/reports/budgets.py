@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from cooker.drawing.costs import device_costs, working_set_bytes
 from cooker.findings import Finding, note
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.kinds import Kind
+from cooker.package.levels import Device
 from cooker.package.manifest import Manifest
 from cooker.package.memory import resident_bytes
 from cooker.reports.text import size_text

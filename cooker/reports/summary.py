@@ -7,8 +7,9 @@ import numpy as np
 from cooker.drawing.costs import device_costs, gpu_objects, working_set_bytes
 from cooker.drawing.texture_reads import TextureReads, texture_reads
 from cooker.findings import Place
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.kinds import Kind
+from cooker.package.levels import Device
 from cooker.package.manifest import Lens
 from cooker.package.memory import bytes_by_kind, resident_by_kind
 from cooker.package.parts import Rectangle

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from cooker.drawing.costs import device_costs, gpu_objects, working_set_bytes
-from cooker.package.contents import Device
+from cooker.package.levels import Device
 from cooker.package.reader import Package
 from cooker.runtime.files import SHADER_SUFFIXES, package_files, shader_files
 from cooker.runtime.web_files import web_files

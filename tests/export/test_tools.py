@@ -11,8 +11,8 @@ import pytest
 
 from cooker import open_package
 from cooker.export.ktx2 import encode_ktx2
-from cooker.package.contents import Image
 from cooker.package.format import BLOCKS, Format
+from cooker.package.image import Image
 from tests.export.exported import bare, export, ktx2_levels, read_json, read_png
 from tests.support import PLATFORMS
 

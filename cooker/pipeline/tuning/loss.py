@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from cooker.package.contents import Device
 from cooker.package.format import BLOCKS, Feature
 from cooker.package.kinds import Kind
+from cooker.package.levels import Device
 from cooker.pipeline.job import format_of
 from cooker.pipeline.tuning.model import Variant
 from cooker.terrain.layout import Grid

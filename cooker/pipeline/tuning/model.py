@@ -8,9 +8,9 @@ from cooker.drawing.scene import Scene
 from cooker.drawing.working_set import Holdings
 from cooker.drawing.worst_view import Figure, Search
 from cooker.limits import MAX_16_BIT_VERTICES, WEIGHT_CHANNELS
-from cooker.package.contents import Contents, Device
+from cooker.package.contents import Contents
 from cooker.package.kinds import Kind
-from cooker.package.levels import FinestLevels
+from cooker.package.levels import Device, FinestLevels
 from cooker.package.manifest import DeviceCosts
 from cooker.pipeline.running.fingerprint import digest
 from cooker.pipeline.tuning.changes import Changes, changed_plan, for_platform

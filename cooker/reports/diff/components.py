@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from cooker.package.component import Component
-from cooker.package.contents import Image
 from cooker.package.format import WHOLE_TERRAIN, Geometry
+from cooker.package.image import Image
 from cooker.package.kinds import Kind
 from cooker.package.reader import Package
 from cooker.reports.diff.heights import HeightChange, heights_differ, vertex_change

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cooker.package.contents import Image
+from cooker.package.image import Image
 from cooker.package.kinds import SURFACE_MAPS, Kind
 from cooker.package.reader import Package
 from cooker.package.rings import Ring

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cooker.package.contents import Image
 from cooker.package.format import format_name
+from cooker.package.image import Image
 from cooker.package.kinds import Kind
 from cooker.package.reader import Package
 from cooker.reports.html.markup import Html
