@@ -1,11 +1,13 @@
 """The `cooker` command. Each subcommand's module imports what is heavy only when it runs."""
 
 import atexit
+import ctypes
 import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from itertools import pairwise
 from typing import Any
@@ -23,6 +25,12 @@ _COMMANDS = (
 )
 # What ends a command with findings, and not with a traceback.
 FAILURES = (CookError, OSError, UnicodeError, MemoryError, KeyboardInterrupt)
+# For glibc's `mallopt`: jobs reuse the memory that others have freed, and need not fault it in again.
+_ALLOCATOR_SETTINGS = (
+    (-8, 1),  # M_ARENA_MAX
+    (-3, 32 << 20),  # M_MMAP_THRESHOLD
+    (-1, 96 << 20),  # M_TRIM_THRESHOLD
+)
 
 
 class _Cooker(click.Group):
@@ -85,13 +93,22 @@ def cooker() -> None:
     """Cook heightmaps, layer masks and textures into one GPU-ready package per platform."""
 
 
-def main() -> None:
+def _suit_the_process_to_cooking() -> None:
+    """Only the command does this: a program that imports the cooker has its own needs."""
     # Jobs bring their own threads; a pool inside each matrix product would only fight them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
     gc.set_threshold(200_000)  # imports make many objects and no garbage; arrays are freed by count
     atexit.register(gc.freeze)  # spares the interpreter a last search for garbage
     sys.setswitchinterval(0.0005)  # a thread that feeds a worker, or wakes from a long call, waits less
+    if sys.platform == "linux":
+        with suppress(AttributeError, OSError):  # a C library other than glibc
+            for setting in _ALLOCATOR_SETTINGS:
+                ctypes.CDLL(None).mallopt(*setting)
+
+
+def main() -> None:
+    _suit_the_process_to_cooking()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would give a file or a pipe its code page. A terminal's encoding may lack some letters.

@@ -90,7 +90,8 @@ def compress_planes(planes: Iterable[Bytes], total_bytes: int) -> bytes:
 
 
 def compress(data: Bytes) -> bytes:
-    return _compressor().compress(data.data)
+    """It copies the frame, since zstandard's own bytes keep as much room as the data took."""
+    return bytes(memoryview(_compressor().compress(data.data)))
 
 
 def deflate(data: bytes, level: int) -> bytes:
