@@ -14,6 +14,11 @@ DECODE = """
   const { decodeBlocks } = await import("./blocks/decode.js");
   const decoded = images.map(([record, data]) => decodeBlocks(record, Buffer.from(data, "base64")));
   return decoded.map((image) => Buffer.from(image).toString("base64"));"""
+ENCODE = """
+  const { encodeBlocks } = await import("./blocks/encode.js");
+  const own = (data) => new Uint8Array(Buffer.from(data, "base64"));
+  const encoded = images.map((data) => encodeBlocks(record, own(data), format));
+  return encoded.map((blocks) => Buffer.from(blocks).toString("base64"));"""
 WIDTH, HEIGHT = 598, 599  # no multiple of any block's side
 
 
@@ -55,3 +60,27 @@ def test_every_block_format_decodes_as_others_decode_it(node):
             assert (expected < 255).any(axis=2).mean() > 0.02
         rounding = int(pixel_format in (Format.BC1, Format.BC5))  # which their specification leaves open
         assert np.abs(found - expected).max() <= rounding, pixel_format.name
+
+
+@pytest.mark.parametrize(("name", "limits"), [("bc1", (2, 7, 4)), ("bc7", (1, 3, 1))])
+def test_encoding_keeps_flat_colours_slopes_and_edges_in_every_mip(node, name, limits):
+    rng, (down, across), pixel_format = np.random.default_rng(0), np.indices((32, 64)), Format[name.upper()]
+    flat = rng.integers(0, 256, (8, 16, 4)).repeat(4, axis=0).repeat(4, axis=1)
+    slope = np.dstack([3 * across + down, 250 - 3 * across - down, 60 + across, 255 - 5 * down])
+    colors = np.array([[250, 10, 90], [5, 200, 90]])[rng.integers(0, 2, (32, 64))]
+    edges = np.dstack([colors, rng.choice([20, 240], (32, 64))])
+    if name == "bc1":
+        flat[..., 3] = slope[..., 3] = edges[..., 3] = 255
+    # Each mip is a corner of the image, so that one limit suits all.
+    chains = [[one[: max(1, 32 >> mip), : 64 >> mip] for mip in range(7)] for one in (flat, slope, edges)]
+    images = [base64.b64encode(b"".join(np.uint8(mip).tobytes() for mip in one)).decode() for one in chains]
+    record = {"width": 64, "height": 32, "lod_count": 7}
+    texts = node(ENCODE, images=images, record=record, format=pixel_format)
+    for chain, text, limit in zip(chains, texts, limits, strict=True):
+        data = base64.b64decode(text)
+        for mip in chain:
+            height, width, _ = mip.shape
+            size = BLOCKS[pixel_format].image_bytes(width, height)
+            assert np.abs(decode_texture(data[:size], name, width, height) - mip).max() <= limit
+            data = data[size:]
+        assert data == b""

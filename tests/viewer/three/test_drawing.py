@@ -114,10 +114,14 @@ def test_a_gpu_without_the_block_format_shows_the_same(stage, web_level):
       await open(address);
       const usual = await settled(aim([20, 170, 0], [60, 140, 30]));
       const has = renderer.extensions.has;
-      renderer.extensions.has = (name) => !name.includes("compress") && has(name);
-      await open(address).finally(() => (renderer.extensions.has = has));
-      return [usual, await settled()];"""
-    usual, decoded = stage.run(script, address=web_level())
+      const without = async (lacking) => {
+        renderer.extensions.has = (name) => !lacking.test(name) && has(name);
+        await open(address).finally(() => (renderer.extensions.has = has));
+        return settled();
+      };
+      return [usual, await without(/compress/), await without(/etc|astc/)];"""
+    usual, decoded, as_bc = stage.run(script, address=web_level())
+    assert difference(usual, as_bc) < 1 and usual.uploaded == as_bc.uploaded < decoded.uploaded
     assert usual.info["decodedFormats"] == [] and "etc2_rgb" in decoded.info["decodedFormats"]
     assert usual.background.mean() < 0.8 and difference(usual, decoded) < 0.5
 

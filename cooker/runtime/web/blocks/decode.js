@@ -19,12 +19,15 @@ const DECODERS = {
   astc_8x8: decodeAstc,
 };
 
+/** The [width, height] of each mip in a record's chunk. */
+export function mipSizes({ width, height, lod_count: length }) {
+  return Array.from({ length }, (_, mip) => [width, height].map((top) => Math.max(1, top >> mip)));
+}
+
 /** All the mips of a record's chunk, end to end. */
-export function decodeBlocks({ format, width: topWidth, height: topHeight, lod_count: length }, data) {
-  const { name, side, bytes } = BLOCKS[format];
-  const sizes = Array.from({ length }, (_, mip) =>
-    [topWidth, topHeight].map((top) => Math.max(1, top >> mip)),
-  );
+export function decodeBlocks(record, data) {
+  const { name, side, bytes } = BLOCKS[record.format];
+  const sizes = mipSizes(record);
   const image = new Uint32Array(sizes.reduce((sum, [width, height]) => sum + width * height, 0));
   const [block, texels] = [new Uint8Array(bytes), new Uint8ClampedArray(4 * side * side)];
   const [decode, words] = [DECODERS[name], new Uint32Array(texels.buffer)];

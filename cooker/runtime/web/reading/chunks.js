@@ -1,6 +1,7 @@
 // From a chunk's stored bytes to those that a GPU takes: see "Decoding a chunk" in docs/format.md.
 
 import { decodeBlocks } from "../blocks/decode.js";
+import { encodeBlocks } from "../blocks/encode.js";
 import { BLOCKS, Filter, Format, Kind, TRAITS, WHOLE_TERRAIN } from "../format.js";
 import { crc32 } from "./crc32.js";
 import { Damage } from "./errors.js";
@@ -8,8 +9,8 @@ import { Damage } from "./errors.js";
 const HOLE = 127;
 
 /**
- * Promises {format, data} for each job, which is {record, stored, asRgba, bounds}. With `asRgba`, blocks are
- * decoded too. `bounds` are the least and the greatest index or physical material that the chunk may hold.
+ * Promises {format, data} for each job, which is {record, stored, asFormat, bounds}. Blocks become `asFormat`,
+ * if that is given. `bounds` are the least and the greatest index or physical material that the chunk may hold.
  */
 export function decodeChunks(jobs) {
   return Promise.all(
@@ -23,15 +24,15 @@ export function decodeChunks(jobs) {
   );
 }
 
-async function decodeChunk({ record, stored, asRgba, bounds }) {
+async function decodeChunk({ record, stored, asFormat, bounds }) {
   if (crc32(stored) !== record.crc) throw new Error("has the wrong checksum");
   let data = record.filter === Filter.plain ? stored : await inflate(stored, record.decoded_bytes);
   if (record.filter === Filter.predictedDeflate) data = unpredict(record, data);
   if (record.kind === Kind.indices) checkIndices(record, data, bounds);
   if (record.kind === Kind.collision) checkMaterials(data, bounds);
-  return asRgba
-    ? { format: Format.rgba8, data: decodeBlocks(record, data) }
-    : { format: record.format, data };
+  if (asFormat) data = decodeBlocks(record, data);
+  if (asFormat && asFormat !== Format.rgba8) data = encodeBlocks(record, data, asFormat);
+  return { format: asFormat ?? record.format, data };
 }
 
 /** It stops as soon as there is too much, so a small chunk cannot fill the memory. */

@@ -3,7 +3,7 @@
 import { checkChains } from "../checks/chains.js";
 import { checkPlacement, checkRecords } from "../checks/records.js";
 import { checkShapes, checkTables } from "../checks/tables.js";
-import { BLOCKS, Filter, HEADER_BYTES, Kind, ROWS, TRAITS, WHOLE_TERRAIN } from "../format.js";
+import { BLOCKS, Filter, Format, HEADER_BYTES, Kind, ROWS, TRAITS, WHOLE_TERRAIN } from "../format.js";
 import { Tables } from "../table.js";
 import { Terrain } from "../terrain.js";
 import { Decoders } from "./decoders.js";
@@ -12,10 +12,19 @@ import { parseHeader, readDirectory } from "./head.js";
 import { RemoteFile } from "./remote_file.js";
 import { joinNeighbours } from "./requests.js";
 
+/** For the formats of phones, a desktop's of the same size. */
+const STAND_INS = {
+  [Format.etc1]: Format.bc1,
+  [Format.etc2_rgb]: Format.bc1,
+  [Format.etc2_rgba]: Format.bc7,
+};
+
 export class PackageSource {
   /** Says whether the GPU takes a block format, for a texture whose top may be as small as {width, height}. */
   takes = () => true;
-  /** The names of the block formats that it has given as RGBA8 instead. */
+  /** Whether ETC that the GPU does not take may come as BC1 or BC7, which are small but not exact. */
+  reencodes = false;
+  /** The names of the block formats that it has given in another instead. */
   decodedFormats = new Set();
   #closer = new AbortController();
   #decoders;
@@ -157,9 +166,11 @@ export class PackageSource {
     }
     if (TRAITS[kind].use !== "texture" || BLOCKS[format].side === 1) return {};
     // All of a texture's chunks must come alike, so its last one decides.
-    const asRgba = !this.takes(format, directory.record(directory.places(kind, component, index).at(-1)));
-    if (asRgba) this.decodedFormats.add(BLOCKS[format].name);
-    return { asRgba };
+    const last = directory.record(directory.places(kind, component, index).at(-1));
+    if (this.takes(format, last)) return {};
+    this.decodedFormats.add(BLOCKS[format].name);
+    const standIn = this.reencodes && STAND_INS[format];
+    return { asFormat: standIn && this.takes(standIn, last) ? standIn : Format.rgba8 };
   }
 
   /** Does some work on a file. A new cook looks like damage or a missing part, so those are told apart here. */

@@ -57,6 +57,7 @@ export class CookedTerrain extends Group {
     this.name = terrain.manifest.name;
     this.#onError = onError;
     source.takes = new BlockFormats((name) => renderer.extensions.has(name), true).takes;
+    source.reencodes = true;
     this.#loading = new Loading(source, {
       onChange: (chain) => this.#drawing?.resources.outdate(chain),
       onProgress: () => {
