@@ -2,6 +2,7 @@
 
 import base64
 import shutil
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from cooker.drawing.frame import FAR, Frame
 from cooker.drawing.missing import NOT_READY
 from cooker.drawing.streaming import FETCHED, KEPT, chunk_reaches
 from cooker.drawing.views import Camera, Viewer
+from cooker.findings import CookError
 from cooker.package.format import WHOLE_TERRAIN
 from cooker.package.kinds import Kind
 from cooker.package.parts import parts_folder
@@ -208,6 +210,24 @@ def test_where_a_part_is_missing_heights_come_from_the_root(headless, world, tmp
         assert headless.look_up("height_at", places) == pytest.approx(heights, abs=1e-9)
         assert set(headless.look_up("material_at", places)) == {""}
         assert set(headless.look_up("map_at", [["near", *one] for one in places])) == {None}
+
+
+def test_a_map_is_nan_just_where_its_part_is_missing_and_until_that_comes(headless, world, tmp_path):
+    def value(package, *arguments):
+        with suppress(CookError):
+            return pytest.approx(package.map_value(*arguments))
+
+    with open_package(without_parts(world("parts"), tmp_path, 0.5)) as package:
+        headless.open(package.path)
+        calls = [[name, *one] for name in package.map_names for one in places_over(package, 30)]
+        found = headless.look_up("map_at", calls)
+        assert found == [value(package, *one) for one in calls] and 0 < found.count(None) < len(calls)
+        shutil.copytree(
+            parts_folder(world("parts")), parts_folder(tmp_path / world("parts").name), dirs_exist_ok=True
+        )
+        headless.pass_frames(len(package.parts))
+    with open_package(world("parts")) as whole:
+        assert headless.look_up("map_at", calls) == pytest.approx([whole.map_value(*one) for one in calls])
 
 
 def test_look_ups_and_collision_follow_the_node(headless, world):
