@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -104,13 +104,21 @@ else:
                 os.close(descriptor)
 
 
-def locked(target: Path) -> AbstractContextManager[None]:
+@contextmanager
+def locked(target: Path) -> Iterator[None]:
     """Wait until no other thread or process writes `target` under this lock.
 
     The lock is a file with a draft's name, so a sweep takes that of a writer that was killed.
     """
     name = hashlib.sha256(os.fsencode(target.name.casefold())).digest()[:_RANDOM_BYTES].hex()
-    return _holding(target.with_name(f"{_PREFIX}{name}{_SUFFIX}"))
+    path = target.with_name(f"{_PREFIX}{name}{_SUFFIX}")
+    try:
+        with _holding(path):
+            yield
+    except KeyboardInterrupt:  # it may come when the file is made, and not yet held
+        with suppress(OSError):
+            _remove_if_abandoned(path)
+        raise
 
 
 def _may_be_held(problem: OSError) -> bool:

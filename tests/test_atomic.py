@@ -4,6 +4,7 @@ import errno
 import os
 import stat
 import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -130,3 +131,19 @@ def test_a_flush_that_fails_during_the_writing_is_raised_though_later_ones_succe
     with pytest.raises(OSError, match="Input/output"), atomic.replacing(tmp_path / "file", pieces()):
         pass
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Its locks need no claim.")
+def test_ctrl_c_before_a_lock_is_held_leaves_no_file_and_spares_anothers_lock(tmp_path, monkeypatch):
+    def interrupt(file):
+        raise KeyboardInterrupt
+
+    def files_left():
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(atomic, "_claim", interrupt)
+            atomic.locked(tmp_path / "package").__enter__()
+        return len(list(tmp_path.iterdir()))
+
+    assert files_left() == 0
+    with atomic.locked(tmp_path / "package"):
+        assert files_left() == 1

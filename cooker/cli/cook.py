@@ -28,6 +28,7 @@ from cooker.cli.output import (
     say,
     tell,
 )
+from cooker.cli.stopping import clearing_up_before_dying
 from cooker.reports.text import columns
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
 @click.option("--keep-dates", is_flag=True, help="Touch no package that is up to date, for ninja's restat.")
 @html_option
 @force_option
+@clearing_up_before_dying()
 def command(sources: tuple[Path, ...], platforms: tuple[str, ...], output: Path, **given: Any) -> None:
     """Cook terrains into one package per platform.
 

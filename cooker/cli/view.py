@@ -20,6 +20,7 @@ from cooker.cli.options import (
     with_bias,
 )
 from cooker.cli.output import print_findings, say, tell
+from cooker.cli.stopping import stopping_as_on_ctrl_c
 from cooker.findings import failure
 
 if TYPE_CHECKING:
@@ -71,7 +72,6 @@ def _is_package(path: Path) -> bool:
 
 
 def _view_project(source: Path, port: int, no_open: bool, given: dict[str, Any]) -> None:
-    import signal
     import threading
     from tempfile import TemporaryDirectory
 
@@ -91,14 +91,13 @@ def _view_project(source: Path, port: int, no_open: bool, given: dict[str, Any])
         tell(f"{source}: {count_line(outcome)}.")
         return outcome
 
-    with TemporaryDirectory(prefix="cooker-view-", ignore_cleanup_errors=True) as scratch:
+    with (
+        stopping_as_on_ctrl_c(),
+        TemporaryDirectory(prefix="cooker-view-", ignore_cleanup_errors=True) as scratch,
+    ):
         output = given["output"] or Path(scratch, "cooked")
         cook = PreviewCook(source, platforms, settings, output, Path(scratch), options)
         with closing(cook), PreviewServer(lambda: cook.state, port) as server:
-            # A closed terminal or an editor's stop button must not leave the scratch folder behind.
-            for name in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
-                if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
-                    signal.signal(signal.Signals[name], signal.default_int_handler)
             threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
             try:
                 _announce(server, no_open, f"Showing {source}; it is cooked again at each save.")

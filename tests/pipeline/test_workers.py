@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import closing
@@ -15,7 +16,7 @@ import pytest
 import cooker
 from cooker.pipeline.job import JobResult
 from cooker.pipeline.running import workers
-from tests.support import full_project
+from tests.support import ROOT, full_project
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,71 @@ def test_a_cook_on_forked_processes_equals_one_on_a_thread(tmp_path, small_regio
     assert len(json.loads(run.stdout)["packages"]) == 4
     for one in cooker.cook(project, output=tmp_path / "alone", threads=1, cache=False).packages:
         assert Path(one.path).read_bytes() == (forked / Path(one.path).name).read_bytes()
+
+
+_STOPPED_COOK = """
+import os, signal, time
+from cooker.cli.main import main
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+from cooker import atomic
+from cooker.pipeline.running import workers
+workers.LEAST_WORK_TO_FORK, atomic.rename = 0, lambda *_: (os.killpg(0, signal.SIGTERM), time.sleep(1))
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
+def test_a_cook_that_is_told_to_stop_clears_up_and_ends_by_that_signal(tmp_path):
+    arguments = "cook", full_project(tmp_path), "-p", "android", "-o", tmp_path / "out", "-j2", "--no-cache"
+    command = [sys.executable, "-c", _STOPPED_COOK, *map(str, arguments)]
+    run = subprocess.run(command, capture_output=True, start_new_session=True)
+    assert (run.returncode, run.stderr) == (-signal.SIGTERM, b"")
+    assert list((tmp_path / "out").iterdir()) == []
+
+
+_HOST = """
+import gc, os, resource, signal
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+from cooker.pipeline.running.workers import Workers
+from cooker.pipeline.job import JobResult
+
+class ProcessNumberJob:
+    def run(self, sizes_only):
+        gc.collect()
+        return JobResult(facts={"process": os.getpid()})
+
+class Garbage:
+    def __del__(self):
+        os.mkdir(f"{FOLDER}/finalized in {os.getpid() == HOST}")
+
+FOLDER, HOST = os.environ["FOLDER"], os.getpid()
+gc.disable()
+garbage = Garbage()
+garbage.cycle, garbage = garbage, None
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+signal.signal(signal.SIGTERM, lambda *_: os.mkdir(f"{FOLDER}/handled"))
+resource.setrlimit(resource.RLIMIT_NOFILE, (1140, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+held = [os.dup(0) for _ in range(1100)]
+pool = Workers(30).forked()
+held += [os.dup(0) for _ in range(15)]
+worker, job = pool._workers[0], ProcessNumberJob()
+os.kill(worker.process.pid, signal.SIGTERM)
+assert worker.run([job])[0][0].facts["process"] == worker.process.pid
+os.kill(worker.process.pid, signal.SIGKILL)
+os.waitid(os.P_PID, worker.process.pid, os.WEXITED | os.WNOWAIT)
+assert worker.run([job])[0][0].facts["process"] == HOST
+pool.close()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks.")
+def test_forking_leaves_a_program_its_open_files_signals_and_garbage(tmp_path):
+    environment = os.environ | {"FOLDER": str(tmp_path)}
+    run = subprocess.run(
+        [sys.executable, "-c", _HOST], capture_output=True, cwd=ROOT, env=environment, input=b""
+    )
+    assert run.returncode == 0, run.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["finalized in True"]
 
 
 def test_a_job_whose_process_dies_runs_in_the_cook(tmp_path, monkeypatch, started):

@@ -3,10 +3,11 @@
 Jobs and results lie in trays: files in memory, which take a third of a pipe's time and never make it wait.
 """
 
+import gc
 import os
 import pickle
 import queue
-import select
+import selectors
 import signal
 import sys
 from collections.abc import Sequence
@@ -22,7 +23,8 @@ _TRAYS = 2  # one for the jobs that run, and one for the next
 
 def can_fork() -> bool:
     """Forking is safe only while a process has one thread, and only Linux tells of those outside Python."""
-    return hasattr(os, "memfd_create") and len(list(Path("/proc/self/task").glob("*"))) == 1
+    has_trays = sys.platform == "linux" and hasattr(os, "memfd_create")
+    return has_trays and len(list(Path("/proc/self/task").glob("*"))) == 1
 
 
 class _Tray:
@@ -49,6 +51,8 @@ class _Tray:
 
 
 class ForkedProcess:
+    OPEN_FILES = 4 * _TRAYS  # in the cook
+
     def __init__(self) -> None:
         assert sys.platform == "linux"
         self._trays: queue.SimpleQueue[_Tray] = queue.SimpleQueue()
@@ -56,9 +60,14 @@ class ForkedProcess:
             their_trays = []
             for _ in range(_TRAYS):
                 own.callback(os.close, file := os.memfd_create("jobs"))
-                to_worker, to_cook = _pipe(others, own), _pipe(own, others)
+                # With a reader left here, ringing for a worker that has died raises no SIGPIPE.
+                to_worker, to_cook = _pipe(own, own), _pipe(own, others)
                 self._trays.put(_Tray(file, to_cook[0], to_worker[1]))
                 their_trays.append(_Tray(file, to_worker[0], to_cook[1]))
+            # The copy must take no signal while it still has the cook's handlers.
+            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+            others.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
+            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
             self.pid, self.is_ready = os.fork(), True
             if self.pid == 0:
                 try:
@@ -97,11 +106,21 @@ def _pipe(reader: ExitStack, writer: ExitStack) -> tuple[int, int]:
 
 def _serve(trays: list[_Tray]) -> None:
     """Until the cook ends. Any error ends this process, and the cook takes the jobs."""
+    assert sys.platform == "linux"
+    gc.freeze()  # the cook's garbage may have finalizers, which are for the cook to run
     # The cook's files, locks and pipes must close when the cook closes them, and its output stay its own.
     nowhere, own = os.open(os.devnull, os.O_RDWR), {one for tray in trays for one in tray.descriptors}
     for descriptor in {int(path.name) for path in Path("/proc/self/fd").iterdir()} - {nowhere, *own}:
         os.dup2(nowhere, descriptor)
+    # A signal that the cook handles is the cook's to answer, and this process ends when that does.
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):
+            signal.signal(number, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
     become_worker()
+    bells = selectors.PollSelector()  # `select` takes no descriptor past 1023
+    for tray in trays:
+        bells.register(tray, selectors.EVENT_READ, tray)
     while True:
-        for tray in select.select(trays, (), ())[0]:
-            tray.put(list(map(run_timed, tray.take())))
+        for bell, _ in bells.select():
+            bell.data.put(list(map(run_timed, bell.data.take())))

@@ -36,6 +36,8 @@ def become_worker() -> None:
 
 
 class FreshProcess:
+    OPEN_FILES = 2  # in the cook
+
     def __init__(self) -> None:
         settings = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
         self._process = subprocess.Popen(

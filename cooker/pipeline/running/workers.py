@@ -1,5 +1,6 @@
 """Worker processes on this machine. Threads alone stop scaling at a few cores, since they share the GIL."""
 
+import os
 import pickle
 import sys
 import threading
@@ -30,6 +31,14 @@ def workers_for(plan: Plan, count: int, *, watched: bool) -> "Workers | None":
     if count > 1 and work >= LEAST_WORK_TO_FORK and not watched and can_fork():
         return Workers(count).forked()
     return Workers(count, watched=watched) if count > 1 and work >= LEAST_WORK else None
+
+
+def _spare_files() -> int:
+    """Half of those that this process may still open, since the cook needs its own."""
+    with suppress(AttributeError, OSError):  # Windows has no such limit
+        if (limit := os.sysconf("SC_OPEN_MAX")) > 0:
+            return max(0, limit - len(list(Path("/dev/fd").iterdir()))) // 2
+    return sys.maxsize
 
 
 class _Worker:
@@ -66,17 +75,21 @@ class Workers:
         self.slots = count + len(self._away)  # so that each process can have its next jobs waiting
         self._lock, self._job_seconds = threading.Condition(), 0.0
         # In a program that embeds Python, the executable is that program.
-        self._may_start = Path(sys.executable).name.lower().startswith("python")
+        self._may_start = Path(sys.executable or "").name.lower().startswith("python")
 
     def forked(self) -> "Workers":
         """Start the processes now."""
-        if self._may_start:
-            self._start(ForkedProcess)
+        try:
+            if self._may_start:
+                self._start(ForkedProcess)
+        except BaseException:  # such as Ctrl-C, before the caller has anything to close
+            self.close()
+            raise
         return self
 
     def _start(self, kind: type[FreshProcess | ForkedProcess]) -> None:
         self._may_start = False
-        for worker in self._away:
+        for worker in self._away[: _spare_files() // kind.OPEN_FILES]:
             with suppress(OSError):
                 worker.process = kind()
 
