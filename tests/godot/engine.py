@@ -43,7 +43,8 @@ def command(project, *arguments, renderer=None):
 
 
 def complaints(lines):
-    return [line for line in lines if "ERROR" in line or "not supported by hardware" in line]
+    signs = ("ERROR", "not supported by hardware", "SPIR-V Parsing error")
+    return [line for line in lines if any(sign in line for sign in signs)]
 
 
 def run(project, *arguments):

@@ -15,6 +15,8 @@
 #define AS_COLOR_MAP source_color, filter_linear_mipmap_anisotropic, repeat_disable
 #define AS_LAYER_COLOR source_color, filter_linear_mipmap_anisotropic, repeat_enable
 #define AS_LAYER_DATA filter_linear_mipmap_anisotropic, repeat_enable
+// Godot's optimiser of SPIR-V prints an error and gives up at a parameter that is mediump.
+#define SAMPLER_PARAMETER(type) type
 
 // This renderer does not decode textures, and takes ALBEDO as sRGB.
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY

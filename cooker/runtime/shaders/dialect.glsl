@@ -22,6 +22,8 @@
 #define FINE mediump
 #endif
 
+#define SAMPLER_PARAMETER(type) mediump type
+
 #ifdef VERTEX_STAGE
 #define IN_OR_OUT out
 #else

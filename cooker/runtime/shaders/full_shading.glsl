@@ -2,10 +2,10 @@
 // Branches here differ from pixel to pixel, so layers are read only with gradients that were taken before them.
 
 #ifdef LAYER_ARRAYS
-#define LAYER_SAMPLER mediump sampler2DArray
+#define LAYER_SAMPLER SAMPLER_PARAMETER(sampler2DArray)
 #define LAYER_UV(uv, slice) vec3(uv, slice)
 #else
-#define LAYER_SAMPLER mediump sampler2D
+#define LAYER_SAMPLER SAMPLER_PARAMETER(sampler2D)
 #define LAYER_UV(uv, slice) uv
 #endif
 
