@@ -166,9 +166,12 @@ export class PackageSource {
     }
     if (TRAITS[kind].use !== "texture" || BLOCKS[format].side === 1) return {};
     // All of a texture's chunks must come alike, so its last one decides.
-    const last = directory.record(directory.places(kind, component, index).at(-1));
+    const places = directory.places(kind, component, index);
+    const last = directory.record(places.at(-1));
     if (this.takes(format, last)) return {};
-    this.decodedFormats.add(BLOCKS[format].name);
+    // A flat colour is one block, which costs too little to speak of.
+    const { width, height } = directory.record(places[0]);
+    if (Math.max(width, height) > BLOCKS[format].side) this.decodedFormats.add(BLOCKS[format].name);
     const standIn = this.reencodes && STAND_INS[format];
     return { asFormat: standIn && this.takes(standIn, last) ? standIn : Format.rgba8 };
   }
