@@ -274,3 +274,12 @@ def test_a_weak_phone_shows_the_same_ground_close_up(browser, tmp_path, platform
             )
     assert frames[0].rgb.std(axis=(0, 1)).min() > 15
     assert all(difference(frames[0], frame) < 2 for frame in frames[1:])
+
+
+def test_a_flat_colour_brings_no_note_about_decoding(browser, tmp_path):
+    save_png(tmp_path / "height.png", hills(64))
+    project = tmp_path / "flat.toml"
+    project.write_text('heightmap.file = "height.png"\nlayers = [{ name = "grass", tint = [0.3, 0.5, 0.2] }]')
+    with previewing(browser, cooked(project, "pc")) as preview:
+        preview.show()
+        assert "decoded" not in preview.page.text_content("#notes")
