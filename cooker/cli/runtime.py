@@ -1,11 +1,13 @@
 """`cooker runtime`: hand out the code with which a game draws a package."""
 
+import os
 import pkgutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from cooker.cli.output import json_option, print_json, say
+from cooker.cli.output import json_option, print_json, say, tell
 
 # For each engine, the function that gives its files by their paths. It is imported when it is needed.
 RUNTIMES = {
@@ -17,6 +19,10 @@ RUNTIMES = {
 NEW_PROJECTS = {
     "godot": "cooker.runtime.godot.addon:new_project",
     "three": "cooker.runtime.three_files:new_project",
+}
+NEXT_STEPS = {
+    "godot": "Cook into the project with `-p godot`. To walk there, play addons/cooker_terrain/walk.tscn.",
+    "three": "Cook into that folder with `-p web`. The modules need three.js, and a web server.",
 }
 
 
@@ -58,4 +64,18 @@ def command(engine: str, output: Path, force: bool, as_json: bool) -> None:
     if as_json:
         print_json({"files": list(map(str, wanted)), "written": list(map(str, written)), "findings": []})
     else:
-        say(*(f"{path}" if path in written else f"{path} (up to date)" for path in wanted))
+        say(*_listing(output, list(wanted), written))
+        if engine in NEXT_STEPS:
+            tell(NEXT_STEPS[engine])
+
+
+def _listing(output: Path, wanted: list[Path], written: list[Path]) -> Iterator[str]:
+    """A line for each file that lies in `output` itself, and one for all those of each folder in it."""
+    entries: dict[str, list[Path]] = {}
+    for path in wanted:
+        entries.setdefault(path.relative_to(output).parts[0], []).append(path)
+    for paths in entries.values():
+        remarks = [f"{len(paths)} files"] if len(paths) > 1 else []
+        if set(paths).isdisjoint(written):
+            remarks.append("up to date")
+        yield os.path.commonpath(paths) + (f" ({', '.join(remarks)})" if remarks else "")
