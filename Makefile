@@ -33,7 +33,7 @@ godot-picture: godot-demo  ## the README's
 test: $(READY)  ## the quick tests that need Python alone
 	$(BIN)/pytest -q -n 2 -m "not tools and not slow"
 
-test-all: $(READY) tools  ## the slow ones too, and those that need Chromium, Node, glslang and a C compiler
+test-all: $(READY) tools  ## the slow ones too, and those that need Godot and the TOOLS
 	$(BIN)/pytest -q -n 2 --dist loadfile $(ARGS)
 
 lint: $(READY)

@@ -59,7 +59,7 @@ platforms_option = click.option(
     multiple=True,
     metavar="PLATFORM",
     help="A built-in name or a profile's .toml file; may repeat. "
-    "Default: the project's targets, or all four.",
+    "Default: the project's targets, or pc, android, ios and gles2.",
 )
 
 bias_option = click.option(

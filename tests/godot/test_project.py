@@ -102,8 +102,13 @@ def assert_walks(project, package_path, scratch):
 
 def test_a_folder_gets_a_project_file_only_if_it_is_in_no_project(tmp_path):
     game = tmp_path / "game"
-    assert cli("runtime", "--for", "godot", "-o", game).code == 0
-    assert {path.name for path in game.iterdir()} == {"addons", "project.godot"}
+    run = cli("runtime", "--for", "godot", "-o", game)
+    assert run.code == 0 and {path.name for path in game.iterdir()} == {"addons", "project.godot"}
+    addon = game / "addons/cooker_terrain"
+    assert run.out.splitlines() == [
+        f"{addon} ({len(list(addon.iterdir()))} files)",
+        str(game / "project.godot"),
+    ]
     (game / "project.godot").write_text("; the user's")
     assert cli("runtime", "--for", "godot", "-o", game, "--force", "--json").json["written"] == []
     assert cli("runtime", "--for", "godot", "-o", game / "inner").code == 0
@@ -112,8 +117,10 @@ def test_a_folder_gets_a_project_file_only_if_it_is_in_no_project(tmp_path):
 
 @pytest.mark.tools
 def test_the_readme_leads_from_a_heightmap_to_walking_on_it(tmp_path, monkeypatch):
-    section = (ROOT / "README.md").read_text("utf-8").split("## Walk on it in Godot")[1]
-    *steps, play = (shlex.split(line, comments=True) for line in section.split("```")[1].splitlines()[1:])
+    before, section = (ROOT / "README.md").read_text("utf-8").split("## Walk on it in Godot")
+    lines = [line for line in before.splitlines() if line.startswith("cooker init ")]
+    lines += section.split("```")[1].splitlines()[1:]
+    *steps, play = (shlex.split(line, comments=True) for line in lines)
     save_png(tmp_path / "height.png", hills(200, relief=20000))
     monkeypatch.chdir(tmp_path)
     for program, *arguments in steps:
