@@ -21,8 +21,8 @@ NEW_PROJECTS = {
     "three": "cooker.runtime.three_files:new_project",
 }
 NEXT_STEPS = {
-    "godot": "Cook into the project with `-p godot`. To walk there, play addons/cooker_terrain/walk.tscn.",
-    "three": "Cook into that folder with `-p web`. The modules need three.js, and a web server.",
+    "godot": "It draws packages that are cooked with `-p godot`. To walk on one, play its walk.tscn.",
+    "three": "It draws packages that are cooked with `-p web`, and needs three.js and a web server.",
 }
 
 
