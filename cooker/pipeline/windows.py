@@ -18,6 +18,7 @@ from cooker.terrain.arrays import Array, Bytes, Flags, Heights
 from cooker.terrain.layout import Region
 from cooker.terrain.maps import texel_positions
 from cooker.terrain.mips import mip_heights
+from cooker.terrain.remembering import Remembering
 from cooker.terrain.resample import Taps, Window, nearest_taps, tent_taps
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ _COPIED_BYTES = 16 << 20  # a copy is quicker to read; masks that would take mor
 
 
 @dataclass(frozen=True)
-class HeightWindow:
+class HeightWindow(Remembering):
     """A region's heights, with one more section on each side where the terrain goes on."""
 
     heights: Heights
@@ -38,14 +39,8 @@ class HeightWindow:
         return wide[inner]
 
     def wide_mip(self, section_quads: int, quads: int) -> tuple[Heights, tuple[slice, slice]]:
-        """With one more vertex all round where the terrain goes on; and the region's slices in that.
-
-        They are kept, since several of a region's jobs ask for them.
-        """
-        kept: dict[int, tuple[Heights, tuple[slice, slice]]] = vars(self).setdefault("_mips", {})
-        if quads not in kept:
-            kept[quads] = self._mip(section_quads, quads)
-        return kept[quads]
+        """With one more vertex all round where the terrain goes on; and the region's slices in that."""
+        return self.remembered(quads, lambda: self._mip(section_quads, quads))
 
     def _mip(self, section_quads: int, quads: int) -> tuple[Heights, tuple[slice, slice]]:
         spans, inner = [], []

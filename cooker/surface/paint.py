@@ -13,6 +13,7 @@ from cooker.surface.rules import Rule, RuleGrid, mask_cover
 from cooker.surface.shares import Share, Shares, Weights, round_shares
 from cooker.terrain.arrays import Array, Bytes
 from cooker.terrain.patches import Patch, patches
+from cooker.terrain.remembering import Remembering
 from cooker.terrain.resample import Window
 
 TILE_BASE = -1  # stands for each tile's own base layer, below all others; in arrays by layer, it is the last
@@ -28,7 +29,7 @@ class RuledLayer:
 
 
 @dataclass(frozen=True)
-class Paint:
+class Paint(Remembering):
     """All that decides the paint of a rectangle of sections."""
 
     section_shape: tuple[int, int]  # (z, x)
@@ -121,12 +122,7 @@ class Paint:
         return weights
 
     def weights(self) -> Weights:
-        """They are kept, since several of a region's jobs ask for them."""
-        # Not `cached_property`: before Python 3.12, it lets one thread at a time work on any object.
-        if "_weights" not in vars(self):
-            vars(self)["_weights"] = self.reduce(self.painted())
-        weights: Weights = vars(self)["_weights"]
-        return weights
+        return self.remembered("weights", lambda: self.reduce(self.painted()))
 
     def layer_weights(self) -> Weights:
         """The weights with no TILE_BASE among them."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -160,6 +161,20 @@ def test_forking_leaves_a_program_its_open_files_signals_and_garbage(tmp_path):
     )
     assert run.returncode == 0, run.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["finalized in True"]
+
+
+def test_running_jobs_changes_nothing_that_is_sent_to_a_worker(tmp_path, monkeypatch):
+    """Jobs share windows, so one may run here while another is being pickled."""
+    sizes = []
+
+    def run_and_compare(job, sizes_only):
+        before, result = len(pickle.dumps(job)), job.run(sizes_only)
+        sizes.append((type(job).__name__, len(pickle.dumps(job)) - before))
+        return result, 0
+
+    monkeypatch.setattr("cooker.pipeline.running.runner.run_timed", run_and_compare)
+    cooker.cook(full_project(tmp_path), output=tmp_path, threads=1, cache=False)
+    assert len(sizes) > 20 and not [name for name, growth in sizes if growth]
 
 
 def test_a_job_whose_process_dies_runs_in_the_cook(tmp_path, monkeypatch, started):
