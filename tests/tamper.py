@@ -9,7 +9,8 @@ from cooker.package.chunks import Chunks, Level, Packer
 from cooker.package.format import BLOCKS, HEADER, RECORD, WHOLE_TERRAIN, Format
 from cooker.package.kinds import TABLES, Kind
 from cooker.package.reader import open_package
-from cooker.package.writer import Spool, one_file
+from cooker.package.spool import Spool
+from cooker.package.writer import one_file
 
 
 class Tampered:

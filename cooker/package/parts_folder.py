@@ -9,7 +9,8 @@ from cooker import atomic
 from cooker.findings import CookError
 from cooker.package.parts import PART_HEADER_BYTES, part_header, parts_folder
 from cooker.package.reader import open_package
-from cooker.package.writer import FileStamp, PackageFile, Spool
+from cooker.package.spool import FileStamp, Spool
+from cooker.package.writer import PackageFile
 
 
 def is_link(folder: Path) -> bool:

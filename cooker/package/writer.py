@@ -1,18 +1,13 @@
 """The one writer: chunks wait in a spool, then go into the files coarse to fine."""
 
 import hashlib
-import math
-import tempfile
-import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any
 
 import numpy as np
 
-from cooker.package.chunks import Chunks, Packer, coarseness, join_records
+from cooker.package.chunks import Packer, coarseness, join_records
 from cooker.package.contents import Contents, sort_keys
 from cooker.package.filters import crc32
 from cooker.package.format import HEADER, MAGIC, RECORD, VERSION
@@ -21,70 +16,8 @@ from cooker.package.manifest import Manifest
 from cooker.package.parts import DIGEST_BYTES, PART_HEADER_BYTES, PART_MAGIC, part_name
 from cooker.package.repacking import Packing, repack
 from cooker.package.splitting import Bounds, split
+from cooker.package.spool import Spool, Spooled
 from cooker.terrain.arrays import Array
-
-_HELD_BYTES = 8 << 20
-
-FileStamp = tuple[int, int, int, int]  # inode, size, and the times of its last changes
-
-
-@dataclass(frozen=True)
-class Spooled:
-    """Chunks whose bytes are in memory, or at an offset in the spool's file."""
-
-    records: Array
-    place: bytes | memoryview | int
-
-
-@dataclass(frozen=True)
-class SpooledArray:
-    data: Spooled
-    dtype: np.dtype[Any]
-    shape: tuple[int, ...]
-
-
-class Spool:
-    """Holds the first chunks in memory and the rest in a nameless file, so that memory stays bounded."""
-
-    def __init__(self, folder: Path | None = None, held_bytes: int = _HELD_BYTES) -> None:
-        self._folder = folder
-        self._room = held_bytes
-        self._file: IO[bytes] | None = None
-        self._lock = threading.Lock()
-        # The parts that were written from it or compared with it. They are trusted while their stamps last.
-        self.sound_files: dict[Path, FileStamp] = {}
-
-    def put(self, chunks: Chunks) -> Spooled:
-        with self._lock:
-            if len(chunks.data) <= self._room:
-                self._room -= len(chunks.data)
-                return Spooled(chunks.records, chunks.data)
-            if self._file is None:
-                self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115 (closed by `close`)
-            offset = self._file.seek(0, 2)
-            self._file.write(chunks.data)
-            self._file.flush()
-            return Spooled(chunks.records, offset)
-
-    def read(self, part: Spooled, start: int, length: int) -> bytes | memoryview:
-        if not isinstance(part.place, int):
-            return memoryview(part.place)[start : start + length]
-        with self._lock:
-            assert self._file is not None
-            self._file.seek(part.place + start)
-            return self._file.read(length)
-
-    def put_array(self, array: Array) -> SpooledArray:
-        data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
-        return SpooledArray(self.put(Chunks(np.zeros(0, RECORD), data)), array.dtype, array.shape)
-
-    def read_array(self, stored: SpooledArray) -> Array:
-        data = self.read(stored.data, 0, math.prod(stored.shape) * stored.dtype.itemsize)
-        return np.frombuffer(data, stored.dtype).reshape(stored.shape)
-
-    def close(self) -> None:
-        if self._file is not None:
-            self._file.close()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from cooker.package.contents import Contents, sort_keys
 from cooker.package.format import Filter, Format
 from cooker.package.manifest import Manifest
 from cooker.package.repacking import repack
-from cooker.package.writer import Spooled, joined_records
+from cooker.package.spool import Spooled
+from cooker.package.writer import joined_records
 from cooker.pipeline.costs import measure_costs, start_view_searches
 from cooker.pipeline.product import LoadedTerrain, Results
 from cooker.pipeline.repack_jobs import repacked
@@ -32,7 +33,7 @@ class Assembly:
     def contents(self, path: str) -> Contents:
         """Its records and tables as a reader would see them, with no file written."""
         records, tables = joined_records(self.chunks), self.chunks[0].place
-        assert not isinstance(tables, int)
+        assert not isinstance(tables, tuple)
 
         def read(record: np.void) -> bytes:
             stored = bytes(tables[int(record["offset"]) :][: int(record["stored_bytes"])])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from cooker import atomic
 from cooker.findings import CookError, Finding, note
-from cooker.package.writer import Spool
+from cooker.package.spool import Spool
 from cooker.pipeline.decodings import Decodings, KeptDecodings, source_versions
 from cooker.pipeline.load import load_sources, require_stated_blend
 from cooker.pipeline.options import RunOptions

@@ -11,7 +11,7 @@ from cooker.package.chunks import Level, Packer
 from cooker.package.format import Format
 from cooker.package.kinds import Kind
 from cooker.package.rings import Ring
-from cooker.package.writer import Spool, Spooled
+from cooker.package.spool import Spool, Spooled
 from cooker.pipeline.job import JobResult, MapSettings, format_of, sheet_name, texture_levels
 from cooker.pipeline.product import Product, Results
 from cooker.pipeline.products.shared_buffers import add_indices

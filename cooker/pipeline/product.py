@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeVar, cast
 
 from cooker.findings import Finding
 from cooker.package.kinds import Kind
-from cooker.package.writer import Spooled
+from cooker.package.spool import Spooled
 from cooker.pipeline.job import Job, MapSettings
 from cooker.pipeline.load import Sources
 from cooker.pipeline.running.fingerprint import outline_digest

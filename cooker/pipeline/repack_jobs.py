@@ -10,7 +10,7 @@ import numpy as np
 
 from cooker.package.chunks import Chunks
 from cooker.package.repacking import Packing, repack
-from cooker.package.writer import Spooled
+from cooker.package.spool import Spooled
 from cooker.pipeline.job import JobResult
 from cooker.pipeline.running.runner import Runner, Task
 from cooker.terrain.arrays import Array, Bytes

@@ -11,7 +11,8 @@ from cooker.package.contents import Contents
 from cooker.package.kinds import Kind
 from cooker.package.parts_folder import PartsFolder
 from cooker.package.reader import open_package
-from cooker.package.writer import PackageFiles, Spool, in_parts, one_file
+from cooker.package.spool import Spool
+from cooker.package.writer import PackageFiles, in_parts, one_file
 from cooker.pipeline.assemble import Assembly
 from cooker.pipeline.planning import PlannedTerrain
 from cooker.pipeline.running.receipts import WrittenPackage, package_digest

@@ -12,7 +12,8 @@ from cooker.package.format import Filter
 from cooker.package.kinds import KINDS, Kind
 from cooker.package.reader import Package
 from cooker.package.repacking import Packing, repack
-from cooker.package.writer import PackageFiles, Spool, Spooled, in_given_parts, in_parts, one_file
+from cooker.package.spool import Spool, Spooled
+from cooker.package.writer import PackageFiles, in_given_parts, in_parts, one_file
 from cooker.terrain.arrays import Array
 
 ROOT_NAME = "package.terrain"

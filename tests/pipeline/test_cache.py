@@ -6,6 +6,7 @@ import imagecodecs
 import numpy as np
 import pytest
 
+from cooker.pipeline import write
 from cooker.pipeline.running.cache import Cache
 from tests.support import cli, command, full_project, hills, save_png, sets, swatch, write_project
 
@@ -267,3 +268,31 @@ def test_a_size_log_that_cannot_be_trusted_brings_a_scan(tmp_path, scans, log):
         cache.write(bytes([number]) * 32, [b"result"])
         cache.finish()
     assert len(scans) == 1
+
+
+@pytest.mark.parametrize("cache_state", ["empty", "full", "damaged and unwritable"])
+def test_chunks_that_wait_in_the_caches_files_outlast_their_deletion(tmp_path, monkeypatch, cache_state):
+    project, cache = full_project(tmp_path), tmp_path / "cache"
+
+    def package(name, *options):
+        assert cli("cook", project, "-p", "android", "-o", tmp_path / name, *options).code == 0
+        return next((tmp_path / name).glob("*.terrain")).read_bytes()
+
+    expected = package("first", *(["--no-cache"] if cache_state == "empty" else ["--cache", cache]))
+    if cache_state == "damaged and unwritable":
+        for entry in cache.rglob("*.cooked"):
+            entry.write_bytes(bytes(entry.stat().st_size))
+        (cache / "writing").rmdir()
+        (cache / "writing").touch()
+    borrowed, write_packages = [], write.write_packages
+
+    def clear_and_write(planned, assemblies, spool, threads):
+        borrowed.append(spool._borrowed_count)
+        for entry in cache.rglob("*.cooked"):
+            entry.unlink()
+        return write_packages(planned, assemblies, spool, threads)
+
+    monkeypatch.setattr("cooker.package.spool.LEAST_BORROWED_BYTES", 1)
+    monkeypatch.setattr(write, "write_packages", clear_and_write)
+    assert package("second", "--cache", cache) == expected
+    assert bool(borrowed[0]) == (cache_state != "damaged and unwritable" and os.name != "nt")

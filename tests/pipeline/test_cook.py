@@ -10,7 +10,7 @@ import cooker
 from cooker import CookError, open_package
 from cooker.package.chunks import coarseness
 from cooker.package.kinds import Kind
-from cooker.package.writer import Spool
+from cooker.package.spool import Spool
 from tests.support import (
     PLATFORMS,
     blob,

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import cooker
-from cooker.package.writer import Spool
+from cooker.package.spool import Spool
 from cooker.pipeline.running import stamps
 from cooker.pipeline.running.session import Session
 from cooker.sources.raster import Raster

@@ -9,7 +9,7 @@ import numpy as np
 from cooker.package.chunks import Packer
 from cooker.package.format import Feature
 from cooker.package.kinds import Kind
-from cooker.package.writer import Spooled
+from cooker.package.spool import Spooled
 from cooker.pipeline.groups import group_chunks
 from cooker.pipeline.job import JobResult, MapSettings, format_of
 from cooker.pipeline.map_chains import map_levels

@@ -10,7 +10,7 @@ from cooker.findings import Finding, warning
 from cooker.package.chunks import Level, Packer
 from cooker.package.format import Format, Geometry
 from cooker.package.kinds import Kind
-from cooker.package.writer import Spooled
+from cooker.package.spool import Spooled
 from cooker.pipeline.groups import group_chunks
 from cooker.pipeline.hole_survey import closing_holes, widen_text
 from cooker.pipeline.job import JobResult, MapSettings, sheet_name

@@ -13,7 +13,7 @@ from cooker.lighting.shadow import Sweep, sun_direction
 from cooker.package.chunks import Level, Packer
 from cooker.package.format import Format
 from cooker.package.kinds import Kind
-from cooker.package.writer import Spooled
+from cooker.package.spool import Spooled
 from cooker.pipeline.groups import group_chunks
 from cooker.pipeline.job import JobResult, MapSettings
 from cooker.pipeline.map_chains import map_levels

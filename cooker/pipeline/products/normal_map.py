@@ -7,7 +7,7 @@ from itertools import chain
 from cooker.package.chunks import Packer
 from cooker.package.format import Format
 from cooker.package.kinds import Kind
-from cooker.package.writer import Spooled
+from cooker.package.spool import Spooled
 from cooker.pipeline.groups import group_chunks
 from cooker.pipeline.job import JobResult, MapSettings
 from cooker.pipeline.map_chains import map_levels

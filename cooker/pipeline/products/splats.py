@@ -13,7 +13,7 @@ from cooker.package import filters
 from cooker.package.chunks import Level, Packer
 from cooker.package.format import Filter, Format
 from cooker.package.kinds import Kind
-from cooker.package.writer import Spooled
+from cooker.package.spool import Spooled
 from cooker.pipeline.job import JobResult, MapSettings, blank_mips
 from cooker.pipeline.paint_survey import survey_paint
 from cooker.pipeline.product import Product, Recipe, RegionRecipe, Results

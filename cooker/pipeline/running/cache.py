@@ -61,12 +61,12 @@ class Cache:
         self._has_written = False
         self._problem: OSError | None = None
 
-    def _path(self, key: bytes) -> Path:
+    def path(self, key: bytes) -> Path:
         return self.folder / key.hex()[0] / f"{key.hex()}.cooked"
 
     def read(self, key: bytes) -> memoryview | None:
         """An entry's bytes. One that is missing or damaged, or that lies under another's name, is None."""
-        path = self._path(key)
+        path = self.path(key)
         try:
             data = memoryview(path.read_bytes())
         except OSError:
@@ -77,11 +77,12 @@ class Cache:
             os.utime(path)  # its age is that of its last use
         return data[4:]
 
-    def write(self, key: bytes, pieces: Sequence[bytes | memoryview]) -> None:
+    def write(self, key: bytes, pieces: Sequence[bytes | memoryview]) -> bool:
+        """False if it could not be written."""
         checksum = crc32(key)
         for piece in pieces:
             checksum = crc32(piece, checksum)
-        path = self._path(key)
+        path, is_written = self.path(key), True
         try:
             for folder in (self._scratch, path.parent):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -90,11 +91,13 @@ class Cache:
             ):
                 pass
         except OSError as problem:
+            is_written = False
             # Windows refuses to replace an entry that another cook is reading; that entry is as good as ours.
             if not (isinstance(problem, PermissionError) and sys.platform == "win32" and path.exists()):
                 self._problem = problem
         self._log.add_entry(4 + sum(map(len, pieces)))
         self._has_written = True
+        return is_written
 
     def get(self, key: bytes) -> JobResult | None:
         data = self.read(key)
@@ -110,14 +113,15 @@ class Cache:
         except (ValueError, TypeError, KeyError):
             return None
 
-    def put(self, key: bytes, result: JobResult) -> None:
+    def put(self, key: bytes, result: JobResult) -> bool:
+        """As `write`. The entry ends with the chunks' bytes."""
         members = {"records": {"": result.chunks.records}, "facts": result.facts, "sheets": result.sheets}
         arrays = [(member, name, array) for member, named in members.items() for name, array in named.items()]
         index = json.dumps(
             [(member, name, name and array.dtype.str, array.shape) for member, name, array in arrays]
         ).encode()
         pieces = (array.tobytes() for _, _, array in arrays)
-        self.write(key, [len(index).to_bytes(4, "little"), index, *pieces, result.chunks.data])
+        return self.write(key, [len(index).to_bytes(4, "little"), index, *pieces, result.chunks.data])
 
     def entries(self) -> list[Entry]:
         """Oldest first."""

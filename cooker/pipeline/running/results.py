@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cooker.package.chunks import Chunks
-from cooker.package.writer import Spool, Spooled, SpooledArray
+from cooker.package.spool import Spool, Spooled, SpooledArray
 from cooker.pipeline.job import JobResult
 from cooker.pipeline.running.kept import Kept
 from cooker.terrain.arrays import Array
@@ -21,12 +21,14 @@ class SpooledResult:
     sheet_bytes: int
 
     @classmethod
-    def of(cls, result: JobResult, key: bytes, spool: Spool) -> "SpooledResult":
+    def of(cls, result: JobResult, key: bytes, spool: Spool, entry: Path | None = None) -> "SpooledResult":
+        """`entry` is the cache's file of the result, if it has one."""
         for array in (result.chunks.records, *result.facts.values()):
             array.setflags(write=False)  # platforms, and cooks, share them
         sheets = {name: spool.put_array(sheet) for name, sheet in result.sheets.items()}
         sheet_bytes = sum(sheet.nbytes for sheet in result.sheets.values())
-        return cls(spool.put(result.chunks), result.facts, sheets, key, len(result.chunks.data), sheet_bytes)
+        chunks = spool.put(result.chunks) if entry is None else spool.borrow(result.chunks, entry)
+        return cls(chunks, result.facts, sheets, key, len(result.chunks.data), sheet_bytes)
 
     def moved(self, old: Spool, new: Spool) -> "SpooledResult":
         chunks = Chunks(self.chunks.records, old.read(self.chunks, 0, self.chunk_bytes))

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 from itertools import groupby
 from typing import Protocol, Self
 
-from cooker.package.writer import Spool
+from cooker.package.spool import Spool
 from cooker.pipeline.job import Job, JobResult, TimedResult, run_timed
 from cooker.pipeline.running.cache import Cache
 from cooker.pipeline.running.fingerprint import digest, job_inputs
@@ -192,9 +192,7 @@ class Runner:
             results = self.executor.run(jobs, among_last=self._unstarted < self.threads)
         for turn, (result, seconds) in zip(missed, results, strict=True):
             start = time.perf_counter()
-            if self.cache is not None:
-                self.cache.put(turn.key, result)
-            self._keep(turn, result)
+            self._keep(turn, result, is_cached=self.cache is not None and self.cache.put(turn.key, result))
             self._add_time(turn, seconds + time.perf_counter() - start)
             with self._lock:
                 self.stats.misses += 1
@@ -219,7 +217,7 @@ class Runner:
         if self.kept is not None and (spooled := self.kept.results.get(turn.key)) is not None:
             turn.results[turn.name] = spooled
         elif self.cache is not None and (result := self.cache.get(turn.key)) is not None:
-            self._keep(turn, result)
+            self._keep(turn, result, is_cached=True)
         is_found = turn.name in turn.results
         with self._lock:
             self.inputs[turn.name] = short_inputs
@@ -228,7 +226,9 @@ class Runner:
             self.stats.samples_read += sum(len(read.rows) * len(read.columns) for read in reads)
         return None if is_found else make()
 
-    def _keep(self, turn: _Turn, result: JobResult) -> None:
-        turn.results[turn.name] = spooled = SpooledResult.of(result, turn.key, self.spool)
+    def _keep(self, turn: _Turn, result: JobResult, *, is_cached: bool) -> None:
+        # A session's spool lasts for hours, and must not hold on to the cache's files so long.
+        entry = self.cache.path(turn.key) if self.cache and is_cached and self.kept is None else None
+        turn.results[turn.name] = spooled = SpooledResult.of(result, turn.key, self.spool, entry)
         if self.kept is not None:
             self.kept.results.put(spooled)

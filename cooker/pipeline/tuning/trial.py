@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cooker.findings import Finding
-from cooker.package.writer import Spool
+from cooker.package.spool import Spool
 from cooker.pipeline.assemble import assemble
 from cooker.pipeline.cook import open_runner
 from cooker.pipeline.decodings import Decoded, KeptDecodings, source_versions
