@@ -21,6 +21,7 @@ ROOT = Path(__file__).parent.parent
 COOKER = Path(sys.executable).with_name("cooker")
 GDAL = "gdal_translate -q -of COG -co COMPRESS=ZSTD -co PREDICTOR=YES -co NUM_THREADS=2"
 MIB = 1 << 20
+GAIN_ROUNDS = 7  # a ratio of ratios wanders most
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ class Bench:
 
         cases = {"one": partial(self.afresh, *alone), "two": partial(self.afresh, *alone, "-j", 2)}
         one, two, apart = (
-            run.seconds for run in medians({**cases, "apart": two_cooks}, self.rounds).values()
+            run.seconds for run in medians({**cases, "apart": two_cooks}, GAIN_ROUNDS).values()
         )
         return one / two, 2 * one / apart
 

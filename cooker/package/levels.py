@@ -1,4 +1,4 @@
-"""Which LODs and mips a bias drops."""
+"""Which LODs and mips a bias drops, on a platform and on each of its devices."""
 
 from dataclasses import dataclass
 
