@@ -51,9 +51,14 @@ def sample(tmp_path_factory):
     """sample("island", "android", "KEY=VALUE", ...) gives the path of that package, cooked once a run."""
     from tests.support import SAMPLES, cooked
 
+    own = tmp_path_factory.getbasetemp()
+    of_the_run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
     @functools.cache
     def cook(name, platform, *settings):
-        return cooked(SAMPLES[name], platform, *settings, output=tmp_path_factory.mktemp(name))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("COOKER_CACHE", str(of_the_run / "samples-cache"))  # test processes share their jobs
+            return cooked(SAMPLES[name], platform, *settings, output=tmp_path_factory.mktemp(name))
 
     return cook
 
