@@ -49,9 +49,7 @@ def write_packages(
 ) -> list[WrittenPackage]:
     """Those that could be written and are within their budgets. The others keep their last good file."""
     with ThreadPoolExecutor(threads) as pool:
-        # A new thread would not reuse the memory that this one has freed.
-        each = pool.map if min(threads, len(assemblies)) > 1 else map
-        attempts = list(each(partial(_write, planned, spool), assemblies))
+        attempts = list(pool.map(partial(_write, planned, spool), assemblies))
     for assembly, attempt in zip(assemblies, attempts, strict=True):
         _add_findings(planned, assembly.target, attempt.findings)
     planned.refused.extend(attempt.refused for attempt in attempts if attempt.refused is not None)
